@@ -1,0 +1,1 @@
+"""DyGeoVLN: geometry, fusion, pruning and the decoder. Knows no simulator and no UI."""

@@ -1,0 +1,1 @@
+"""Metrics and summaries of episodes."""

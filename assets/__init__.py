@@ -1,0 +1,1 @@
+"""Trained weights, demo recordings and styles."""

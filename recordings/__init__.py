@@ -1,0 +1,1 @@
+"""The Step schema and its file format. Python 3.8+."""

@@ -1,0 +1,44 @@
+"""Cameras and rigid transforms, in the conventions that `schema` states."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def forward(heading: float) -> np.ndarray:
+    """The unit vector along a heading."""
+    return np.array([-np.sin(heading), 0.0, -np.cos(heading)])
+
+
+def heading_of(direction: np.ndarray) -> np.ndarray:
+    """The headings of (..., 3) vectors."""
+    return np.arctan2(-direction[..., 0], -direction[..., 2])
+
+
+def wrap(angle: float | np.ndarray) -> np.ndarray:
+    """Angles in [-pi, pi)."""
+    return (np.asarray(angle) + np.pi) % (2 * np.pi) - np.pi
+
+
+def camera_pose(eye: np.ndarray, heading: float) -> np.ndarray:
+    """The (4, 4) transform out of a level OpenCV camera at `eye`."""
+    sin, cos = np.sin(heading), np.cos(heading)
+    return np.array([[cos, 0, -sin, eye[0]], [0, -1, 0, eye[1]], [-sin, 0, -cos, eye[2]], [0, 0, 0, 1.0]])
+
+
+def transform(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply a (4, 4) transform to (..., 3) points."""
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
+def focal_px(width: int, hfov_deg: float) -> float:
+    return width / 2 / np.tan(np.radians(hfov_deg) / 2)
+
+
+def pixel_rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
+    """(height, width, 3) rays through pixel centres, with z = 1: times planar depth, they are points."""
+    focal = focal_px(width, hfov_deg)
+    rays = np.ones((height, width, 3), np.float32)
+    rays[..., 0] = (np.arange(width) + 0.5 - width / 2) / focal
+    rays[..., 1] = (np.arange(height)[:, None] + 0.5 - height / 2) / focal
+    return rays

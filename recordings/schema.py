@@ -1,0 +1,137 @@
+"""The typed records that everything produces and everything shown is a function of.
+
+The world frame is Habitat's: metres, +Y up, heading 0 along -Z, left turns positive. Cameras use OpenCV
+axes. An agent is told no pose, so its estimates live in the *agent frame*: world-like axes, with the origin
+at its first camera and heading 0 along that camera's view.
+
+A token's id is ``step * tokens_per_frame + patch``, with patches in row-major order.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+
+class Action(IntEnum):
+    STOP = 0
+    FORWARD = 1
+    LEFT = 2
+    RIGHT = 3
+
+
+class Fate(IntEnum):
+    """Why a token is in the decoder's context, or why it is not."""
+
+    WINDOW = 0  # its frame is in the sliding window
+    REPRESENTS_VOXEL = 1
+    KEPT_BY_SMOOTHING = 2
+    KEPT_BY_COMPLETION = 3
+    DISPLACED = 4  # another token represents its voxel
+    COVERED_BY_FINER = 5  # its voxel holds a survivor seen from closer
+    SMOOTHED_AWAY = 6
+    OVER_BUDGET = 7
+    NO_DEPTH = 8
+
+
+def is_kept(fates: np.ndarray) -> np.ndarray:
+    """Which of these fates leave a token in the decoder's context."""
+    return fates <= Fate.KEPT_BY_COMPLETION
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that an agent is shown."""
+
+    rgb: np.ndarray  # (H, W, 3) uint8
+    hfov_deg: float
+    instruction: str
+    previous_action: int | None  # as executed; None on the first step
+
+
+@dataclass(frozen=True)
+class FrameTokens:
+    """The tokens that one frame adds."""
+
+    points: np.ndarray  # (rows, columns, 3) float32, agent frame; NaN without valid depth
+    norms: np.ndarray  # (rows, columns) float32, feature magnitude
+    labels: np.ndarray | None = None  # (rows, columns) uint8, estimated; indexes Header.token_labels
+
+
+@dataclass(frozen=True)
+class MemoryChange:
+    """The older tokens whose fate changed at this step. A frame's own tokens start as `Fate.WINDOW`."""
+
+    ids: np.ndarray  # (N,) int32
+    fates: np.ndarray  # (N,) uint8
+    displaced_by: np.ndarray  # (N,) int32 token id, or -1
+
+
+@dataclass(frozen=True)
+class Attention:
+    """The deciding tokens' attention, averaged over layers and heads. All weights together sum to 1."""
+
+    words: tuple[str, ...]  # the instruction, split at white space
+    word_weights: np.ndarray  # (len(words),) float32
+    token_ids: np.ndarray  # (N,) int32: every token in memory and in the window
+    token_weights: np.ndarray  # (N,) float32
+    other_weight: float = 0.0  # on the agent's own trail and on special tokens
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What an agent chose and the tensors behind the choice. Everything in it is estimated."""
+
+    action: int | None = None
+    action_probs: np.ndarray | None = None  # (chunk, 4) float32; row 0 is this step
+    depth_m: np.ndarray | None = None  # (h, w) float32, planar, at the model's resolution
+    agent_from_camera: np.ndarray | None = None  # (4, 4)
+    tokens: FrameTokens | None = None
+    memory: MemoryChange | None = None
+    attention: Attention | None = None
+    goal_token: int | None = None  # the token that it is heading for, if it has one
+    scalars: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What only the simulator knows, at the moment of the observation."""
+
+    position: np.ndarray  # (3,) on the floor, world frame
+    heading: float  # radians
+    world_from_camera: np.ndarray  # (4, 4)
+    collided: bool = False  # the action that led here was cut short
+    touched_person: bool = False
+    people: np.ndarray | None = None  # (P, 4): x, y, z, heading
+
+
+@dataclass(frozen=True)
+class Step:
+    """One observation and the action taken from it. Every layer is optional."""
+
+    index: int
+    instruction: str = ""  # the one in force
+    rgb: np.ndarray | None = None  # (H, W, 3) uint8
+    action: int | None = None  # as executed: a user who drives can overrule the decision
+    decision: Decision | None = None
+    truth: Truth | None = None
+
+
+@dataclass(frozen=True)
+class Header:
+    """What holds for a whole episode, and all that is needed to simulate it again."""
+
+    scene: str = ""  # "home:SEED" or a mesh file
+    agent: str = ""
+    hfov_deg: float = 90.0
+    step_m: float = 0.25
+    turn_deg: float = 15.0
+    people: int = 0
+    seed: int = 0
+    weights_sha256: str = ""
+    settings: dict[str, object] = field(default_factory=dict)  # the agent's
+    token_labels: tuple[str, ...] = ()
+    goal_position: tuple[float, ...] | None = None  # ground truth, where the task has one
+    reference_path: tuple[tuple[float, ...], ...] = ()

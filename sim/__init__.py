@@ -1,0 +1,1 @@
+"""Homes, people, rendering, navigation and instructions."""

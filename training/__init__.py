@@ -1,0 +1,1 @@
+"""Data collection, imitation and DAgger."""

@@ -42,3 +42,12 @@ def pixel_rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
     rays[..., 0] = (np.arange(width) + 0.5 - width / 2) / focal
     rays[..., 1] = (np.arange(height)[:, None] + 0.5 - height / 2) / focal
     return rays
+
+
+def quaternion_xyzw(rotation: np.ndarray) -> np.ndarray:
+    """The unit quaternion nearest to a (3, 3) rotation, as the top eigenvector of Davenport's matrix."""
+    trace, skew = np.trace(rotation), rotation - rotation.T
+    matrix = np.zeros((4, 4))
+    matrix[:3, :3] = rotation + rotation.T - trace * np.eye(3)
+    matrix[3] = skew[2, 1], skew[0, 2], skew[1, 0], trace
+    return np.linalg.eigh(matrix)[1][:, -1]

@@ -135,3 +135,11 @@ class Header:
     token_labels: tuple[str, ...] = ()
     goal_position: tuple[float, ...] | None = None  # ground truth, where the task has one
     reference_path: tuple[tuple[float, ...], ...] = ()
+    simulator: str = ""  # "navlens", or "habitat-sim" and its version
+    episode_id: str = ""  # in a benchmark or a data set
+    radius_m: float = 0.1
+    height_m: float = 1.5
+    camera_height_m: float = 1.25
+    sliding: bool = True
+    noisy: bool = False
+    up: str = "auto"  # a mesh file's up axis

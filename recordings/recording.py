@@ -1,0 +1,111 @@
+"""The sequence of steps that every viewer reads, whether it is finished or still growing."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+import numpy as np
+
+from .codec import StoredStep
+from .schema import Fate, FrameTokens, Header, Step
+
+
+class Recording:
+    """Steps are appended whole and never removed, so any thread may read while one appends."""
+
+    def __init__(self, header: Header, path: Path | None = None) -> None:
+        self.header = header
+        self.path = path
+        self.stop_reason: str | None = None  # None while it is live, and if it was cut off
+        self.warnings: list[str] = []  # what was wrong with the file
+        self.token_grid: tuple[int, int] = (0, 0)  # rows and columns; zeros until a step has tokens
+        self._stored: list[StoredStep] = []
+
+    @property
+    def complete(self) -> bool:
+        return self.stop_reason is not None
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def __getitem__(self, index: int) -> Step:
+        return self._stored[index].restore()
+
+    def __iter__(self) -> Iterator[Step]:
+        return (stored.restore() for stored in self._stored[:])
+
+    def without_image(self, index: int) -> Step:
+        """A step with `rgb` left out, which spares decoding it."""
+        return self._stored[index].restore(image=False)
+
+    def jpeg(self, index: int) -> bytes | None:
+        """A step's picture as it is stored."""
+        return self._stored[index].jpeg
+
+    def append(self, step: Step | StoredStep) -> None:
+        stored = step if isinstance(step, StoredStep) else StoredStep.of(step)
+        if stored.step.index != len(self):
+            raise ValueError(f"step {stored.step.index} came where step {len(self)} was due")
+        tokens = _tokens(stored.step)
+        if tokens is not None:
+            rows, columns = tokens.points.shape[:2]
+            if self.token_grid not in ((0, 0), (rows, columns)):
+                raise ValueError(f"the token grid changed from {self.token_grid} to {(rows, columns)}")
+            self.token_grid = (rows, columns)
+        self._stored.append(stored)
+
+    def settle(self, action: int | None) -> StoredStep:
+        """Fill in the newest step's action, which a live step lacks until it is taken."""
+        newest = self._stored[-1]
+        self._stored[-1] = replace(newest, step=replace(newest.step, action=action))
+        return self._stored[-1]
+
+    def fates(self, index: int) -> np.ndarray:
+        """((index + 1) * L,) uint8: the `Fate` at that step of every token seen so far, by id."""
+        steps = self._steps_through(index)
+        first = np.array([Fate.WINDOW if _tokens(step) else Fate.NO_DEPTH for step in steps], np.uint8)
+        fates = first.repeat(self.token_grid[0] * self.token_grid[1])
+        for step in steps:
+            if step.decision is not None and step.decision.memory is not None:
+                fates[step.decision.memory.ids] = step.decision.memory.fates
+        return fates
+
+    def token_points(self, index: int) -> np.ndarray:
+        """((index + 1) * L, 3) float32: every token's point in the agent frame, by id. NaN without one."""
+        steps = self._steps_through(index)
+        points = np.full((len(steps), *self.token_grid, 3), np.nan, np.float32)
+        for step in steps:
+            tokens = _tokens(step)
+            if tokens is not None:
+                points[step.index] = tokens.points
+        return points.reshape(-1, 3)
+
+    @property
+    def image_size(self) -> tuple[int, int] | None:
+        """Width and height of the first picture."""
+        return next((stored.picture().size for stored in self._stored if stored.jpeg), None)
+
+    @property
+    def layers(self) -> list[str]:
+        """Which of the layers that a panel can show are present in at least one step."""
+        steps = [stored.step for stored in self._stored]
+        decisions = [step.decision for step in steps if step.decision]
+        present = {
+            "rgb": any(stored.jpeg for stored in self._stored),
+            "depth": any(stored.depth_mm is not None for stored in self._stored),
+            "pose": any(s.truth for s in steps) or any(d.agent_from_camera is not None for d in decisions),
+            "voxels": any(d.tokens and np.isfinite(d.tokens.points).any() for d in decisions),
+            "tokens": any(d.tokens for d in decisions),
+            "attention": any(d.attention for d in decisions),
+            "actions": any(step.action is not None for step in steps),
+        }
+        return [name for name, found in present.items() if found]
+
+    def _steps_through(self, index: int) -> list[Step]:
+        return [stored.step for stored in self._stored[: range(len(self))[index] + 1]]
+
+
+def _tokens(step: Step) -> FrameTokens | None:
+    return step.decision.tokens if step.decision else None

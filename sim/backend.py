@@ -1,0 +1,37 @@
+"""What an episode needs from a simulator. The built-in one and Habitat both provide it."""
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from ..recordings.schema import Truth
+
+if TYPE_CHECKING:
+    from .simulator import Body
+
+
+class Backend(Protocol):
+    @property
+    def body(self) -> "Body": ...
+
+    def describe(self) -> dict[str, Any]:
+        """The `Header` fields that say which simulator and which world this is."""
+        ...
+
+    def reset(self, position: np.ndarray | None = None, heading: float | None = None) -> None:
+        """Stand at a place, or at the scene's start."""
+        ...
+
+    def step(self, action: int, /) -> None: ...
+
+    def truth(self) -> Truth: ...
+
+    def observe(self) -> np.ndarray:
+        """The camera's picture: (H, W, 3) uint8."""
+        ...
+
+    def geodesic(self, start: np.ndarray, goal: np.ndarray, /) -> float:
+        """The length of the shortest walk between two positions, or infinity if there is none."""
+        ...
+
+    def close(self) -> None: ...

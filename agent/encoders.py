@@ -1,0 +1,96 @@
+"""The frozen, pretrained image and text encoders."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from PIL import Image
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import BertModel, Dinov2Model
+from transformers.utils import logging
+
+from ..recordings.errors import NavLensError
+from .downloads import IMAGE_ENCODER, TEXT_ENCODER, encoder_folder
+from .shapes import COLUMNS, DEPTH_SIZE, ROWS
+
+LEVELS = (3, 6, 9)  # the DINOv2 layers that are read; the later ones are never run
+PATCH_PX = 14
+IMAGE_WIDTH = TEXT_WIDTH = 384
+MAX_WORD_PIECES = 256  # the text encoder's own limit
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+# bfloat16 is several times faster where the processor has it, and several times slower where not.
+HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+DTYPE = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
+
+
+def fast_math() -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16)
+
+
+class Frames(NamedTuple):
+    features: Tensor  # (B, TOKENS, len(LEVELS), IMAGE_WIDTH)
+    colors: Tensor  # (B, *DEPTH_SIZE, 3) in [-1, 1]
+
+
+class Text(NamedTuple):
+    embeddings: Tensor  # (pieces, TEXT_WIDTH)
+    words: np.ndarray  # (pieces,) the index of each piece's word; -1 for special tokens
+
+
+@cache
+def _image_model() -> Dinov2Model:
+    logging.disable_progress_bar()
+    model = Dinov2Model.from_pretrained(encoder_folder(IMAGE_ENCODER), dtype=DTYPE)
+    del model.encoder.layer[max(LEVELS) :]
+    return model
+
+
+@cache
+def _text_model() -> tuple[Tokenizer, BertModel]:
+    logging.disable_progress_bar()
+    folder = encoder_folder(TEXT_ENCODER)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer, BertModel.from_pretrained(folder, dtype=DTYPE)
+
+
+def load_encoders() -> None:
+    """Load both now, so that the first step does not wait for them."""
+    _image_model()
+    _text_model()
+
+
+@torch.no_grad()
+def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
+    """One backbone pass over (H, W, 3) uint8 frames, for both the 2D and the geometry branch."""
+    model = _image_model()
+    size = (COLUMNS * PATCH_PX, ROWS * PATCH_PX)
+    resized = np.stack([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
+    pixels = torch.from_numpy(resized) / 255
+    normalised = (pixels - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
+    hidden, levels = model.embeddings(normalised.permute(0, 3, 1, 2).to(DTYPE)), []
+    for number, layer in enumerate(model.encoder.layer, 1):
+        hidden = layer(hidden)
+        if number in LEVELS:
+            levels.append(F.layer_norm(hidden[:, 1:], (IMAGE_WIDTH,)))
+    colors = F.interpolate(pixels.permute(0, 3, 1, 2), DEPTH_SIZE, mode="bilinear", antialias=True)
+    return Frames(torch.stack(levels, 2), colors.permute(0, 2, 3, 1) * 2 - 1)
+
+
+@torch.no_grad()
+def encode_text(instruction: str) -> Text:
+    tokenizer, model = _text_model()
+    pieces = tokenizer.encode(instruction.split(), is_pretokenized=True)
+    if len(pieces) > MAX_WORD_PIECES:
+        raise NavLensError(
+            f"The instruction splits into {len(pieces)} word pieces and the agent reads {MAX_WORD_PIECES}. "
+            "Give the first part now and the rest as a follow-up."
+        )
+    embeddings = model(torch.tensor([pieces.ids])).last_hidden_state[0].float()
+    return Text(embeddings, np.array([-1 if word is None else word for word in pieces.word_ids]))

@@ -1,0 +1,60 @@
+"""The decoder's KV cache: a sliding window of whole frames, and a pruned memory of the older ones (Eq. 5)."""
+
+import numpy as np
+
+from ..recordings.schema import Fate, MemoryChange, is_kept
+from .pruning import Candidates, prune, voxel_levels
+from .settings import Settings
+
+
+class Memory:
+    """Memory tokens, then the window's, in ascending order of id.
+
+    `cache` holds one row a token. A row depends on its own frame alone, so eviction leaves the others exact.
+    """
+
+    tokens: Candidates
+    cache: np.ndarray
+    fates: np.ndarray
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._frames = 0
+        self._window_start = 0
+        self._frame_size = 0
+
+    @property
+    def ages(self) -> np.ndarray:
+        """How many steps ago each token was seen."""
+        return self._frames - 1 - self.tokens.ids // self._frame_size
+
+    def add(
+        self, points: np.ndarray, depth_m: np.ndarray, norms: np.ndarray, cache: np.ndarray
+    ) -> MemoryChange:
+        """Append one frame's tokens, and say what became of older ones."""
+        size = self._frame_size = len(points)
+        ids = np.arange(size, dtype=np.int32) + self._frames * size
+        tokens = Candidates(ids, points, depth_m, voxel_levels(depth_m), norms)
+        fates = np.full(size, Fate.WINDOW, np.uint8)
+        if self._frames:
+            tokens = Candidates(*map(np.concatenate, zip(self.tokens, tokens, strict=True)))
+            cache, fates = np.concatenate((self.cache, cache)), np.concatenate((self.fates, fates))
+        self.tokens, self.cache, self.fates = tokens, cache, fates
+        self._frames += 1
+        if self._frames - self._window_start < 2 * self._settings.window:
+            return MemoryChange(ids[:0], fates[:0], ids[:0])
+        return self._slide()
+
+    def _slide(self) -> MemoryChange:
+        self._window_start += self._settings.window
+        past = np.searchsorted(self.tokens.ids, self._window_start * self._frame_size)
+        verdict = prune(
+            Candidates(*(column[:past] for column in self.tokens)), self._frame_size, self._settings
+        )
+        changed = np.flatnonzero(verdict.fates != self.fates[:past])
+        change = MemoryChange(self.tokens.ids[changed], verdict.fates[changed], verdict.displaced_by[changed])
+        self.fates[:past] = verdict.fates
+        kept = is_kept(self.fates)
+        self.tokens = Candidates(*(column[kept] for column in self.tokens))
+        self.cache, self.fates = self.cache[kept], self.fates[kept]
+        return change

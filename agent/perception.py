@@ -1,0 +1,84 @@
+"""From encoded frames to fused tokens: depth, DGFM and cross-branch fusion (section 3.2)."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ..recordings.geometry import pixel_rays
+from .concepts import Concepts
+from .depth import DepthHead
+from .dgfm import DGFM, Encoded, Geometry
+from .encoders import IMAGE_WIDTH, LEVELS, Frames
+from .layers import Block, mlp, to_patches
+from .shapes import CELL, DEPTH_SIZE, TOKENS
+from .walk import Percept
+
+WIDTH = 128
+LEVEL_WIDTH = 80
+
+
+class Seen(NamedTuple):
+    """Both branches of a frame, before it meets another."""
+
+    semantic: Tensor  # (B, TOKENS, WIDTH)
+    geometric: Encoded
+
+    def __call__(self, index: slice | Tensor) -> "Seen":
+        """Some frames of the batch."""
+        return Seen(self.semantic[index], Encoded(*(part[index] for part in self.geometric)))
+
+
+class Fused(NamedTuple):
+    geometry: Geometry
+    category_logits: Tensor  # (B, TOKENS, categories)
+    color_logits: Tensor  # (B, TOKENS, colors + 1); the last is "none"
+    room_logits: Tensor  # (B, TOKENS, rooms)
+    doorway_logits: Tensor  # (B, TOKENS, 1)
+    doorway_depth_m: Tensor  # (B, TOKENS)
+
+    def percepts(self) -> list[Percept]:
+        shares = [self.category_logits.softmax(-1), self.color_logits.softmax(-1)[..., :-1]]
+        tokens = torch.cat([*shares, self.room_logits.softmax(-1), self.doorway_logits.sigmoid()], -1)
+        depth_m = self.geometry.local_points[..., 2]
+        token_depth_m = token_depths(depth_m, tokens[..., -1], self.doorway_depth_m)
+        parts = (self.geometry.motion.best, depth_m, tokens, token_depth_m)
+        return [Percept(*frame) for frame in zip(*(part.numpy() for part in parts), strict=True)]
+
+
+def token_depths(depth_m: Tensor, doorway: Tensor, doorway_depth_m: Tensor) -> Tensor:
+    """A token lies at its patch's median depth or, if it looks through a doorway, in that doorway."""
+    return torch.where(doorway > 0.5, doorway_depth_m, to_patches(depth_m[..., None]).median(-1).values)
+
+
+class Perception(nn.Module):
+    def __init__(self, concepts: Concepts) -> None:
+        super().__init__()
+        self.levels = nn.ModuleList(nn.Linear(IMAGE_WIDTH, LEVEL_WIDTH) for _ in LEVELS)
+        self.pixels = nn.Linear(CELL * CELL * 3 + 2, len(LEVELS) * LEVEL_WIDTH)
+        self.position = nn.Parameter(0.1 * torch.randn(TOKENS, len(LEVELS) * LEVEL_WIDTH))
+        self.projector = nn.Linear(len(LEVELS) * LEVEL_WIDTH, WIDTH)
+        self.depth = DepthHead(WIDTH)
+        self.dgfm = DGFM(LEVEL_WIDTH, WIDTH)
+        self.align = nn.Linear(WIDTH, WIDTH)
+        self.fusion = Block(WIDTH, reach=0.7)
+        self._sizes = [len(concepts.categories), len(concepts.colors) + 1, len(concepts.rooms), 1, 1]
+        self.readout = mlp(WIDTH, 2 * WIDTH, sum(self._sizes))
+
+    def see(self, frames: Frames, hfov_deg: float) -> Seen:
+        rays = torch.from_numpy(pixel_rays(*DEPTH_SIZE, hfov_deg))
+        directions = to_patches(rays)[:, :2].expand(len(frames.colors), -1, -1)
+        levels = torch.cat([level(frames.features[:, :, i]) for i, level in enumerate(self.levels)], -1)
+        levels = levels + self.pixels(torch.cat([to_patches(frames.colors), directions], -1))
+        levels = levels + self.position.to(levels.dtype)
+        semantic = self.projector(levels)
+        point_map = self.depth(semantic)[..., None] * rays
+        return Seen(
+            semantic, self.dgfm.encode(levels.unflatten(-1, (len(LEVELS), -1)), point_map, frames.colors)
+        )
+
+    def forward(self, frame: Seen, previous: Seen) -> Fused:
+        geometry = self.dgfm(frame.geometric, previous.geometric)
+        fused = self.fusion(frame.semantic, self.align(geometry.tokens))  # Eq. 4, as a residual from zero
+        category, color, room, doorway, doorway_depth = self.readout(fused).float().split(self._sizes, -1)
+        return Fused(geometry, category, color, room, doorway, 2 * doorway_depth[..., 0].clamp(-4, 3).exp())

@@ -1,0 +1,40 @@
+"""The settings that a user can change without other weights."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ..recordings.errors import NavLensError
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # The window holds at least this many frames. At twice as many, its older half is pruned into memory.
+    window: int = Field(4, ge=1, le=64)
+    voxel_m: float = Field(0.25, ge=0.01)
+    rule: Literal["latest", "priority"] = "latest"
+    top_k: int = Field(1, ge=1)
+    keep_ratio: float = Field(0.1, ge=0, le=1)
+    smoothing: bool = True
+    budget: int | None = Field(1024, ge=0)
+    magnitude_weight: float = 1.0
+    range_weight: float = 1.0
+    spread_weight: float = 1.0
+    recency_weight: float = 1.0
+
+
+def parse_settings(overrides: Mapping[str, str]) -> Settings:
+    """Settings from `key=value` text, where "none" switches a limit off."""
+    values = {key: None if value.lower() == "none" else value for key, value in overrides.items()}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][0])
+        if key not in Settings.model_fields:
+            raise NavLensError(
+                f"{key} is no setting. Choose from {', '.join(Settings.model_fields)}."
+            ) from None
+        raise NavLensError(f"Cannot set {key} to {overrides[key]}. {problem['msg']}.") from None

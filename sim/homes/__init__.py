@@ -1,0 +1,1 @@
+"""Furnished homes, generated from a seed."""

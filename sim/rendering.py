@@ -1,0 +1,98 @@
+"""Pictures, depth and labels by ray casting, on the CPU."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..recordings.geometry import focal_px, pixel_rays
+from . import shading
+from .capsules import NOBODY, Capsules
+from .labels import CATEGORIES
+from .mesh import Mesh
+
+EDGE_CONTRAST = 20
+EDGE_SAMPLES = np.array([(0.36, 0.14), (-0.3, 0.3), (-0.08, -0.38)], np.float32)  # in pixels, off centre
+
+
+@dataclass(frozen=True)
+class View:
+    """What a camera sees. Where a ray hits nothing, depth is 0 and the labels are -1."""
+
+    rgb: np.ndarray | None  # (H, W, 3) uint8
+    depth_m: np.ndarray  # (H, W) float32, planar
+    category: np.ndarray  # (H, W) int16, into CATEGORIES
+    color: np.ndarray  # (H, W) int16, into COLORS; -1 for structure, and a person's is their top's
+    item: np.ndarray  # (H, W) int16, into the scene's items, or -1
+
+
+class Hits:
+    """Where (N, 3) float32 rays first meet a mesh or a person."""
+
+    def __init__(self, mesh: Mesh, origins: np.ndarray, directions: np.ndarray, people: Capsules) -> None:
+        self._mesh, self._origins, self._directions, self._people = mesh, origins, directions, people
+        self._raw = mesh.cast(origins, directions)
+        self.faces, self.distances = self._raw["primID"], self._raw["tfar"]
+        self._on_people, self._parts, self._normals = people.cast(origins[0], directions, self.distances)
+        self.faces[self._on_people] = -2 - self._parts
+
+    def colors(self, pixel_m: tuple[float, float]) -> np.ndarray:
+        """(N, 3) uint8, for pixels that are `a + b * distance` wide."""
+        look, raw = self._mesh.look, self._raw
+        found = shading.surfaces(
+            look, self._directions, self.faces, self.distances, raw["u"], raw["v"], pixel_m
+        )
+        found[self._on_people, :3] = self._normals
+        found[self._on_people, 3:6] = self._people.rgb[self._parts]
+        found[self._on_people, 6] = 0
+        return shading.illuminate(
+            look, self._origins, self._directions, self.distances, found, self._people.feet
+        )
+
+    def labels(self) -> np.ndarray:
+        """(N, 3): category, colour and item."""
+        labels = self._mesh.labels.take(self.faces, axis=0, mode="clip")
+        labels[np.flatnonzero(self.faces < 0)] = -1
+        labels[self._on_people, 0] = CATEGORIES.index("person")
+        labels[self._on_people, 1] = self._people.color[self._parts]
+        return labels
+
+
+class Camera:
+    """A pinhole camera at one pose in one scene."""
+
+    def __init__(
+        self, mesh: Mesh, pose: np.ndarray, size: tuple[int, int], hfov_deg: float, people: Capsules = NOBODY
+    ) -> None:
+        self._mesh, self._people, (self._width, self._height) = mesh, people, size
+        self._axes = np.ascontiguousarray(pose[:3, :3].T, np.float32)
+        self._pixel = float(1 / focal_px(self._width, hfov_deg))
+        self._directions = _rays(self._height, self._width, hfov_deg) @ self._axes
+        self._eye = pose[:3, 3].astype(np.float32)
+        self._hits = self._cast(self._directions)
+
+    def _cast(self, directions: np.ndarray) -> Hits:
+        return Hits(self._mesh, np.broadcast_to(self._eye, directions.shape), directions, self._people)
+
+    def picture(self) -> np.ndarray:
+        """(H, W, 3) uint8. Pixels on an edge get more rays, and textures are filtered, against aliasing."""
+        shape = (self._height, self._width)
+        rgb = self._hits.colors((0.0, self._pixel))
+        edge = shading.edges(rgb.reshape(*shape, 3), self._hits.faces.reshape(shape), EDGE_CONTRAST)
+        if len(edge):
+            offsets = EDGE_SAMPLES @ self._axes[:2] * self._pixel
+            extra = self._directions.take(edge, axis=0) + offsets[:, None]
+            samples = self._cast(extra.reshape(-1, 3)).colors((0.0, self._pixel)).reshape(extra.shape)
+            rgb[edge] = (samples.sum(0, np.uint16) + rgb.take(edge, axis=0)) // (len(offsets) + 1)
+        return rgb.reshape(*shape, 3)
+
+    def view(self, shaded: bool = True) -> View:
+        shape = (self._height, self._width)
+        depth_m = np.where(self._hits.faces == -1, np.float32(0), self._hits.distances).reshape(shape)
+        category, color, item = self._hits.labels().T.reshape(3, *shape)
+        return View(self.picture() if shaded else None, depth_m, category, color, item)
+
+
+@lru_cache(maxsize=8)
+def _rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
+    return pixel_rays(height, width, hfov_deg).reshape(-1, 3)

@@ -1,0 +1,114 @@
+"""R2R-CE and RxR-CE episode files, with the ground-truth paths that lie beside them."""
+
+import gzip
+import math
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel, ValidationError
+
+from ..recordings.errors import NavLensError
+
+MAX_JSON_BYTES = 2**30
+SUCCESS_M = 3.0
+MAX_STEPS = 500
+# The fields of the simulator's `Body`, from each benchmark's task configuration.
+BODIES: dict[str, dict[str, Any]] = {
+    "R2R-CE": {
+        "step_m": 0.25, "turn_deg": 15, "radius_m": 0.1, "height_m": 1.5, "camera_height_m": 1.25,
+        "hfov_deg": 90, "sliding": True, "image_size": (224, 224),
+    },
+    "RxR-CE": {
+        "step_m": 0.25, "turn_deg": 30, "radius_m": 0.18, "height_m": 0.88, "camera_height_m": 0.88,
+        "hfov_deg": 79, "sliding": False, "image_size": (640, 480),
+    },
+}  # fmt: skip
+
+Position = tuple[float, float, float]
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class Instruction(_Model):
+    instruction_text: str
+    language: str | None = None  # only RxR-CE states one
+
+
+class Goal(_Model):
+    position: Position
+
+
+class DatasetEpisode(_Model):
+    episode_id: str
+    scene_id: str
+    start_position: Position
+    start_rotation: tuple[float, float, float, float]  # x, y, z, w
+    instruction: Instruction
+    goals: list[Goal] | None = None  # a test split has none
+
+    @property
+    def start_heading(self) -> float:
+        x, y, z, w = self.start_rotation
+        return math.atan2(2 * (w * y + x * z), w * w + z * z - x * x - y * y)
+
+
+class _Episodes(_Model):
+    episodes: Annotated[list[DatasetEpisode], Field(min_length=1)]
+
+
+class _Walk(_Model):
+    locations: Annotated[list[Position], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str  # a key of BODIES
+    episodes: list[DatasetEpisode]
+    true_paths: dict[str, list[Position]]  # by episode id; empty without a ground-truth file
+
+
+def read_dataset(path: Path) -> Dataset:
+    episodes = _parse(
+        path, _Episodes, "an R2R-CE or RxR-CE episode file, such as val_unseen.json.gz"
+    ).episodes
+    repeated, count = Counter(episode.episode_id for episode in episodes).most_common(1)[0]
+    if count > 1:
+        raise NavLensError(f"{path} has {count} episodes with the id {repeated}. Give each an id of its own.")
+    truth = ground_truth_path(path)
+    walks = _parse(truth, RootModel[dict[str, _Walk]], "a ground-truth file").root if truth.exists() else {}
+    name = "RxR-CE" if episodes[0].instruction.language else "R2R-CE"
+    return Dataset(name, episodes, {key: walk.locations for key, walk in walks.items()})
+
+
+def ground_truth_path(path: Path) -> Path:
+    stem, dot, suffixes = path.name.partition(".json")
+    return path.with_name(f"{stem}_gt{dot}{suffixes}")
+
+
+def find_scene(folder: Path, scene_id: str) -> Path | None:
+    """The file for an id such as mp3d/X/X.glb, from the folder that holds mp3d, or X, or X.glb."""
+    parts = [part for part in scene_id.split("/") if part not in ("", "..")]
+    candidates = (folder.joinpath(*parts[first:]) for first in range(len(parts)))
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def _parse(path: Path, model: type[Parsed], expected: str) -> Parsed:
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            content = file.read(MAX_JSON_BYTES + 1)
+        if len(content) > MAX_JSON_BYTES:
+            raise NavLensError(f"{path} holds more than {MAX_JSON_BYTES >> 30} GiB of JSON. Split it up.")
+        return model.model_validate_json(content.decode("utf-8-sig"))
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise NavLensError(f"Cannot read {path}: {reason}. It should be {expected}.") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the top"
+        raise NavLensError(f"{path} is not {expected}. At {where}: {problem['msg']}.") from error

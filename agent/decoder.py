@@ -46,7 +46,7 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, keys: Tensor, bias: Tensor, is_word: Tensor) -> tuple[Tensor, Tensor]:
         queries = self.query(x).unflatten(1, (HEADS, LATENT)) * LATENT**-0.5
-        attention = (queries @ keys.mT + bias[:, None] + self.word_bias * is_word).softmax(-1)
+        attention = ((keys @ queries.mT).mT + bias[:, None] + self.word_bias * is_word).softmax(-1)
         x = x + self.out((attention @ keys).flatten(1))
         return x + self.mlp(x), attention
 
@@ -136,7 +136,7 @@ class Decoder(nn.Module):
             attention.append(weights)
 
         query, unseen = self.pointer(x).split([LATENT, 1], 1)
-        match = (query[:, None] @ tokens.mT)[:, 0].float() * 0.4
+        match = (query[:, None] * tokens).sum(-1).float() * 0.4
         goal_logits = torch.cat([match + inputs["token_bias"], unseen.float() + 6], 1)
         goal = _goal_features(goal_logits.detach(), match.detach(), inputs["points"])
         bearing_logits = self.steering(x, inputs["scan_m"], goal)

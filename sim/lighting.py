@@ -10,9 +10,9 @@ from .mesh import Light
 
 SPACING_M = 0.1
 REACH_M = 4.5  # of a lamp
-AMBIENT = np.array([0.74, 0.76, 0.8, 0.8, 0.7, 0.68], np.float32)  # on faces towards -X, +X, -Y, +Y, -Z, +Z
-RECOVERY = 0.07  # the share of a shadow that fades with each step away from what casts it
-DARKEST = 0.4  # the share of ambient light that reaches even a closed corner
+AMBIENT = np.array([0.93, 0.96, 0.88, 0.98, 0.9, 0.87], np.float32)  # on faces towards -X, +X, -Y, +Y, -Z, +Z
+RECOVERY = 0.09  # the share of a shadow that fades with each step away from what casts it
+DARKEST = 0.52  # the share of ambient light that reaches even a closed corner
 
 
 def even_light() -> Light:
@@ -32,7 +32,7 @@ def bake_light(boxes: np.ndarray, lamps: np.ndarray) -> Light:
     for *position, strength in lamps:
         at = np.clip(np.round((position - origin) / SPACING_M).astype(int), 0, shape - 1)
         _shine(levels, clear, at, strength)
-    levels -= 0.6 * np.maximum(levels - 0.95, 0)  # highlights roll off instead of clipping
+    levels -= 0.6 * np.maximum(levels - 0.98, 0)  # highlights roll off instead of clipping
     return Light(np.minimum(levels * 128, 255).astype(np.uint8), origin.astype(np.float32), SPACING_M)
 
 

@@ -101,7 +101,7 @@ class Walkable:
 
     @cached_property
     def _toll(self) -> np.ndarray:
-        return 1 + 12 * np.clip(1 - self.clearance_m / COMFORT_M, 0, 1) ** 1.5 + 0.15 / self.clearance_m
+        return 1 + 30 * np.clip(1 - self.clearance_m / COMFORT_M, 0, 1) ** 1.5 + 0.15 / self.clearance_m
 
     @cached_property
     def _stretch(self) -> np.ndarray:

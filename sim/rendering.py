@@ -11,7 +11,7 @@ from .capsules import NOBODY, Capsules
 from .labels import CATEGORIES
 from .mesh import Mesh
 
-EDGE_CONTRAST = 20
+EDGE_CONTRAST = 24
 EDGE_SAMPLES = np.array([(0.36, 0.14), (-0.3, 0.3), (-0.08, -0.38)], np.float32)  # in pixels, off centre
 
 
@@ -81,9 +81,9 @@ class Camera:
         edge = shading.edges(rgb.reshape(*shape, 3), self._hits.faces.reshape(shape), EDGE_CONTRAST)
         if len(edge):
             offsets = EDGE_SAMPLES @ self._axes[:2] * self._pixel
-            extra = self._directions.take(edge, axis=0) + offsets[:, None]
+            extra = self._directions.take(edge, axis=0)[:, None] + offsets
             samples = self._cast(extra.reshape(-1, 3)).colors((0.0, self._pixel)).reshape(extra.shape)
-            rgb[edge] = (samples.sum(0, np.uint16) + rgb.take(edge, axis=0)) // (len(offsets) + 1)
+            rgb[edge] = (samples.sum(1, np.uint16) + rgb.take(edge, axis=0)) // (len(offsets) + 1)
         return rgb.reshape(*shape, 3)
 
     def view(self, shaded: bool = True) -> View:

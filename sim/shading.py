@@ -144,7 +144,7 @@ def illuminate(
             for foot in range(len(feet) if found[ray, 1] > 0.9 else 0):
                 apart = (x - feet[foot, 0]) ** 2 + F(9) * (y - feet[foot, 1]) ** 2 + (z - feet[foot, 2]) ** 2
                 level *= F(1) - F(0.25) * max(F(1) - apart * F(7), F(0)) ** 2
-            warmth = (level - F(0.8)) * F(0.09)  # highlights lean to amber and shadows to blue
+            warmth = (level - F(0.8)) * F(0.07)  # highlights lean to amber and shadows to blue
         for channel in range(3):
             value = found[ray, 3 + channel] * (level + warmth * F(1 - channel))
             out[ray, channel] = np.uint8(min(max(value, F(0)), F(255)))

@@ -57,7 +57,11 @@ def lamp(kit: Kit, rng: Random, size: Vector, main: Paint) -> None:
         kit.ball((0.14, 0.17, 0.14), (0, 0, 0), rng.choice((WHITE, main.shade(0.8))))
     kit.cylinder(0.035, height - shade, (0, 0.02, 0), stem)
     kit.cylinder(
-        width, shade, (0, height - shade, 0), main._replace(glow=True), taper=rng.choice((0.55, 0.7, 0.9))
+        width,
+        shade,
+        (0, height - shade, 0),
+        Paint(main.rgb, "pleats", 0, glow=True),
+        taper=rng.choice((0.55, 0.7, 0.9)),
     )
     kit.lamp((0, height - shade / 2, 0), 0.16)
 
@@ -108,7 +112,7 @@ def painting(kit: Kit, rng: Random, size: Vector, main: Paint) -> None:
 
 def mirror(kit: Kit, rng: Random, size: Vector, main: Paint) -> None:
     width, height, depth = size
-    glass, frame = Paint((196, 208, 216), "glass", 0), main.shade(0.8)
+    glass, frame = Paint((214, 228, 236), "glass", 0), main.shade(0.8)
     if width == height:
         kit.disc(width, depth - 0.01, (0, height / 2, -0.005), frame)
         kit.disc(width - 0.08, depth, (0, height / 2, 0.001), glass)

@@ -122,15 +122,17 @@ def kitchen(floor: Floor) -> bool:
     _windows(floor, rng.randint(1, 2), curtains=False)
     if rng.random() < 0.3:
         floor.in_open([choose(rng, "island", like=unit)])
-    elif rng.random() < 0.8:
+    else:
         floor.by_wall(
             [piece.within(Frame(0, 0.55, math.pi / 2)) for piece in _table_set(floor, "kitchen table")]
         )
     _add(floor, 0.85, "trash can", near(sink))
+    if rng.random() < 0.6:
+        floor.by_wall([choose(rng, "cabinet", like=unit).backed()], floor.off_centre)
     _add(floor, 0.15, "washing machine", near(sink))
-    _add(floor, 0.35, "plant", floor.off_corner)
-    _hang(floor, 0.65, "clock", middle_m=1.85)
-    _hang(floor, 0.3, "painting")
+    _add(floor, 0.5, "plant", floor.off_corner)
+    _hang(floor, 0.7, "clock", middle_m=1.85)
+    _hang(floor, 0.5, "painting")
     _light(floor)
     return True
 
@@ -175,6 +177,9 @@ def bedroom(floor: Floor) -> bool:
     _add(floor, 0.2, "bench")
     _add(floor, 0.4, "plant", floor.off_corner)
     _hang(floor, 0.8, "painting", head, 1.72)
+    _hang(floor, 0.3, "painting")
+    _hang(floor, 0.25, "clock", middle_m=1.85)
+    _hang(floor, 0.3, "coat hooks", middle_m=1.35)
     _light(floor)
     return True
 

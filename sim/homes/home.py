@@ -111,10 +111,9 @@ def _inviting_start(
     sights += [(door.center, 2.5) for door in doors if room in door.rooms]
     offsets = np.array([position for position, _ in sights]) - spots[:, None]
     headings = np.radians(np.arange(-180, 180, 15))
-    in_view = np.abs(wrap(heading_of(offsets)[..., None] - headings)) < np.radians(36)
-    worth = np.clip(np.hypot(offsets[..., 0], offsets[..., 2]) - 1.8, -1, 1) * [
-        weight for _, weight in sights
-    ]
-    scores = (in_view * worth[..., None]).sum(1).round(6)
+    off_axis = np.degrees(np.abs(wrap(heading_of(offsets)[..., None] - headings)))
+    away_m = np.hypot(offsets[..., :1], offsets[..., 2:])
+    worth = np.clip(away_m - 1.8, 0, 1) * np.array([[weight] for _, weight in sights])
+    scores = (worth * (off_axis < 36) - 3 * (away_m < 1.6) * (off_axis < 65)).sum(1).round(6)
     spot, heading = np.unravel_index(scores.argmax(), scores.shape)
     return spots[spot], float(headings[heading])

@@ -44,7 +44,8 @@ BULB = Paint((255, 246, 220), glow=True)
 
 
 def paint(rng: Random, color: str, texture: str = "", tile_m: float = 1.0) -> Paint:
-    r, g, b = (min(channel + rng.uniform(-5, 5), 255) for channel in rng.choice(SHADES[color]))
+    lighter = rng.uniform(-6, 6)
+    r, g, b = (min(channel + lighter, 255) for channel in rng.choice(SHADES[color]))
     return Paint((r, g, b), texture, tile_m)
 
 

@@ -17,11 +17,11 @@ WALL_COLORS = (
 )  # fmt: skip
 TILE_COLORS = ((176, 214, 224), (186, 220, 204), (238, 240, 240), (236, 214, 200), (170, 196, 226))
 PAPERS = (
-    ("plaster", 1.6),
+    ("plaster", 1.3),
     ("stripes", 1.0),
     ("trellis", 1.1),
     ("sprigs", 1.1),
-    ("plaster", 1.6),
+    ("plaster", 1.3),
     ("bricks", 1.3),
 )
 WOOD_COLORS = ((222, 182, 132), (198, 150, 104), (168, 122, 86), (224, 198, 160), (190, 166, 140))
@@ -38,7 +38,7 @@ def build_shell(kit: Kit, rng: Random, rooms: Sequence[Room], doors: Sequence[Do
         kit.label("floor")
         kit.box((x1 - x0, 0.1, z1 - z0), (0, -0.1, 0), _flooring(rng, room.name, boards))
         kit.label("ceiling")
-        kit.box((x1 - x0, 0.1, z1 - z0), (0, CEILING_M, 0), Paint((255, 254, 250), "plaster", 3))
+        kit.box((x1 - x0, 0.1, z1 - z0), (0, CEILING_M, 0), Paint((240, 240, 238)))
         _light(kit, x1 - x0, z1 - z0)
         bands = _wall_bands(rng, room.name)
         for kit.frame, length in walls(room):
@@ -121,4 +121,4 @@ def _door_frame(kit: Kit, door: Door, finish: Paint) -> None:
         0.01,
     )
     kit.label("floor")
-    kit.box((door.width_m, 0.004, depth - 0.02), (0, 0, 0), finish.shade(1.15))
+    kit.box((door.width_m, 0.004, depth - 0.02), (0, 0, 0), OAK)

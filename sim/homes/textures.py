@@ -50,12 +50,12 @@ def _parquet() -> np.ndarray:
 
 
 def _plaster() -> np.ndarray:
-    return 0.96 + 0.011 * _noise(3, 9) + 0.011 * _noise(4, 2)
+    return 0.975 + 0.006 * _noise(3, 9) + 0.008 * _noise(4, 2)
 
 
 def _sprigs() -> np.ndarray:
     u, v = (U * 4 + np.floor(V * 4) / 2) % 1 - 0.5, (V * 4) % 1 - 0.5
-    petals = 0.15 + 0.07 * np.cos(4 * np.arctan2(u, v))
+    petals = 0.17 + 0.055 * np.cos(5 * np.arctan2(u, v))
     return _plaster() * (1 - 0.13 * np.clip((petals - np.hypot(u, v)) / 0.025, 0, 1))
 
 
@@ -98,7 +98,7 @@ DRAWINGS: dict[str, Callable[[], np.ndarray]] = {
     "fabric": lambda: 0.95 + 0.018 * _noise(10, 2, 0.6) + 0.018 * _noise(11, 0.6, 2),
     "quilt": lambda: 0.99 - 0.11 * np.maximum(_band(3 * (U + V), 0.03, 0.12), _band(3 * (U - V), 0.03, 0.12)),
     "marble": lambda: 0.98 - 0.14 * np.exp(-12 * (_noise(12, 16) + 0.2 * _noise(13, 3)) ** 2),
-    "plaster": lambda: 0.95 + 0.016 * _noise(3, 9) + 0.016 * _noise(4, 2.2),
+    "plaster": lambda: 0.96 + 0.008 * _noise(3, 9) + 0.017 * _noise(4, 2.2),
     "stripes": lambda: _plaster() * (1 - 0.085 * _band(U * 4, 0.25) - 0.06 * _band(U * 4 + 0.5, 0.03)),
     "trellis": lambda: (
         _plaster() * (1 - 0.11 * np.maximum(_band(4 * U + 3 * V, 0.045), _band(4 * U - 3 * V, 0.045)))
@@ -112,6 +112,7 @@ DRAWINGS: dict[str, Callable[[], np.ndarray]] = {
     "glass": lambda: (
         0.84 + 0.1 * V + 0.1 * _band(U + 0.6 * V - 0.6, 0.09, 0.05) + 0.08 * _band(U + 0.6 * V - 0.8, 0.025)
     ),
+    "pleats": lambda: 0.86 + 0.14 * np.sin(np.pi * V) - 0.05 * _band(U * 12, 0.12, 0.2),
     "garden": lambda: _outdoors(20),
     "meadow": lambda: _outdoors(30),
 }

@@ -1,18 +1,16 @@
 """What an episode needs from a simulator. The built-in one and Habitat both provide it."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..recordings.schema import Truth
-
-if TYPE_CHECKING:
-    from .simulator import Body
+from .body import Body
 
 
 class Backend(Protocol):
     @property
-    def body(self) -> "Body": ...
+    def body(self) -> Body: ...
 
     def describe(self) -> dict[str, Any]:
         """The `Header` fields that say which simulator and which world this is."""

@@ -1,0 +1,94 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...recordings.errors import NavLensError
+from .options import Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+
+LABELS = {
+    "sr": "SR", "sr_3m": "SR, 3 m", "osr": "OSR", "spl": "SPL", "ne": "NE, m", "ndtw": "nDTW", "sdtw": "SDTW",
+    "tl": "TL, m", "tcr": "TCR", "cr": "CR",
+}  # fmt: skip
+
+
+class Split(StrEnum):
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+def evaluate(
+    out: Annotated[Path, typer.Option(help="The folder for results. Name it again to resume.")],
+    agent: Annotated[str, typer.Option(help="dygeovln, expert, random or a checkpoint folder.")] = "dygeovln",
+    suite: Annotated[str | None, typer.Option(help="routes (the default), search or crowd.")] = None,
+    split: Annotated[Split | None, typer.Option(help="Which unseen homes: test by default.")] = None,
+    episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="100, or a whole data set.")] = None,
+    seed: Seed = 0,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes: one a core by default.")] = None,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="200, or 500 in a data set.")] = None,
+    shuffle_instructions: Annotated[
+        bool, typer.Option("--shuffle-instructions", help="A control: give each episode another's words.")
+    ] = False,
+    settings: Settings = None,
+    dataset: Annotated[Path | None, typer.Option(help="An R2R-CE or RxR-CE episode file.")] = None,
+    scenes: Annotated[Path | None, typer.Option(help="The folder with the data set's meshes.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="Only RxR-CE episodes in this one, such as en.")
+    ] = None,
+    up: Up = UpAxis.AUTO,
+    habitat: Habitat = None,
+    as_json: Json = False,
+) -> None:
+    """Score an agent in unseen homes, or on a data set. An interrupted run resumes."""
+    if dataset and (suite or split):
+        raise NavLensError("--suite and --split choose our own homes. Leave them out with --dataset.")
+    if dataset and not scenes:
+        raise NavLensError("--dataset needs --scenes, the folder with its meshes.")
+    if not dataset and (scenes or language or habitat or up != UpAxis.AUTO):
+        raise NavLensError("--scenes, --language, --up and --habitat apply to a data set. Add --dataset.")
+    overrides = parse_pairs(settings)
+
+    from ...episodes import evaluation
+    from ...episodes.results import Plan
+    from ...episodes.workers import core_count
+
+    plan = Plan(
+        agent=agent,
+        settings=overrides,
+        suite=None if dataset else suite or "routes",
+        split=(split or Split.TEST).value,
+        seed=seed,
+        max_steps=max_steps,
+        shuffle_instructions=shuffle_instructions,
+        dataset=str(dataset.resolve()) if dataset else None,
+        scenes=str(scenes.resolve()) if scenes else None,
+        language=language,
+        # A data set's positions are in Habitat's frame, and Habitat takes every mesh to be Z-up.
+        up=UpAxis.Z.value if dataset and up == UpAxis.AUTO else up.value,
+        habitat=habitat,
+    )
+    summary = evaluation.evaluate(plan, out, episodes, workers or core_count())
+    show(summary, _lines(summary), as_json)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    from ...analysis.summary import FAILURE_GROUPS
+
+    shuffled = ", instructions shuffled" if summary["plan"]["shuffle_instructions"] else ""
+    lines = [
+        f"{summary['plan']['agent']} on {summary['benchmark']}{shuffled}: {summary['episodes']} episodes",
+        f"Simulator: {summary['simulator']}. Success is a chosen stop within {summary['success_m']:g} m.",
+    ]
+    for name, value in summary["metrics"].items():
+        line = f"  {LABELS[name]:8}{'unknown' if value is None else format(value, '.3f'):>8}"
+        if name in summary["intervals"]:
+            line += "  95% interval {:.3f} to {:.3f}".format(*summary["intervals"][name])
+        if 0 < summary["counts"][name] < summary["episodes"]:
+            line += f"  over {summary['counts'][name]} episodes"
+        lines.append(line)
+    if summary["failures"]:
+        lines.append("Failures:")
+    for group, ids in summary["failures"].items():
+        lines.append(f"  {len(ids):4} {FAILURE_GROUPS[group]}, such as {', '.join(ids[:3])}")
+    return [*lines, f"Results and recordings are in {summary['out']}"]

@@ -1,0 +1,53 @@
+"""The options that several commands share, and the way that every command prints."""
+
+import json
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from ...recordings.errors import NavLensError
+
+
+class UpAxis(StrEnum):
+    AUTO = "auto"
+    Y = "y"
+    Z = "z"
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
+Up = Annotated[UpAxis, typer.Option(case_sensitive=False, help="Which axis of a mesh file points up.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override an agent setting. Repeatable."),
+]
+Habitat = Annotated[
+    str | None, typer.Option(metavar="PYTHON", help="Simulate with the habitat-sim of this interpreter.")
+]
+SCENE_HELP = "home:SEED, or a GLB, OBJ or PLY file."
+
+
+def parse_pairs(pairs: list[str] | None) -> dict[str, str]:
+    settings = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not (key.strip() and equals):
+            raise NavLensError(f"--set takes KEY=VALUE, such as --set window=8, and got {pair!r}.")
+        settings[key.strip()] = value.strip()
+    return settings
+
+
+def show(report: dict[str, Any], lines: list[str], as_json: bool) -> None:
+    """Print a report as strict JSON or as these lines. Its warnings also go to standard error."""
+    for warning in report.get("warnings", []):
+        typer.echo(f"Warning: {warning}", err=True)
+    if as_json:
+        loose = json.dumps(
+            report, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+        )
+        typer.echo(
+            json.dumps(json.loads(loose, parse_constant=lambda _: None))
+        )  # NaN and infinity become null
+    else:
+        typer.echo("\n".join(lines))

@@ -1,0 +1,65 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+
+ENDINGS = {"stop": "The agent stopped", "max_steps": "The agent ran out of steps"}
+
+
+def run(
+    instruction: Annotated[str, typer.Argument(help='Where to go, such as "Walk to the sofa".')],
+    scene: Annotated[str, typer.Option(help=SCENE_HELP)],
+    agent: Annotated[str, typer.Option(help="dygeovln, random or a checkpoint folder.")] = "dygeovln",
+    people: Annotated[int, typer.Option(min=0, help="How many people walk about.")] = 0,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="200 by default.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The recording. By default, a new one for the app.")
+    ] = None,
+    seed: Seed = 0,
+    settings: Settings = None,
+    up: Up = UpAxis.AUTO,
+    habitat: Habitat = None,
+    as_json: Json = False,
+) -> None:
+    """Run and record one episode from the scene's start."""
+    from ...agent.protocol import check_instruction
+    from ...recordings.folders import new_recording_path
+    from ...recordings.writer import refuse_existing
+
+    instruction, overrides = check_instruction(instruction), parse_pairs(settings)
+    out = out or new_recording_path(scene)
+    refuse_existing(out)
+
+    from tqdm import tqdm
+
+    from ...agent.loading import load_agent
+    from ...episodes.loop import MAX_STEPS, Episode
+    from ...episodes.simulators import open_simulator
+    from ...sim.body import Body
+
+    path = []
+    with (
+        closing(
+            open_simulator(scene, Body(), up=up.value, habitat=habitat, people=people, seed=seed)
+        ) as world,
+        Episode(world, load_agent(agent, overrides), out, max_steps=max_steps or MAX_STEPS) as episode,
+        tqdm(desc="Walking", unit=" steps", leave=False, disable=None) as progress,
+    ):
+        episode.instruct(instruction)
+        while not episode.stop_reason:
+            path.append(world.truth().position)
+            episode.step()
+            progress.update()
+    report = {
+        "recording": out.absolute(),
+        "steps": len(path),
+        "stop_reason": episode.stop_reason,
+        "path": path,
+        "simulator": episode.recording.header.simulator,
+    }
+    end = ", ".join(f"{value:.2f}" for value in path[-1])
+    lines = [f"{ENDINGS[episode.stop_reason]} at ({end}), after {len(path)} steps.", f"Recorded to {out}"]
+    show(report, lines, as_json)

@@ -8,6 +8,6 @@ if __name__ == "__main__":
         sys.exit(
             "NavLens is not installed for this Python. Start it with ./run, or `pip install -e .` first."
         )
-    from navlens.app.cli import main
+    from navlens.app.cli import main  # pyright: ignore[reportMissingImports]
 
     main()

@@ -30,7 +30,7 @@ class LiveRun:
         self.stop_reason: str | None = None  # in state "stopped": "stop", "max_steps" or "user"
         self._on_change = on_change
         self._instruction = ""
-        self._instruction_is_new = False
+        self._instruction_is_new = self._instruction_has_ended = False
         self._waiting: deque[int | None] = deque()  # single steps: a driver's action, or None for the agent's
         self._stepping = False
         self._changed = threading.Condition()
@@ -103,8 +103,8 @@ class LiveRun:
     def _instruct(self, text: str | None) -> None:
         self._refuse_if_ended()
         text = check_instruction(self._instruction if text is None else text)
-        if text != self._instruction or self.state == "stopped":
-            self._instruction, self._instruction_is_new = text, True
+        if text != self._instruction or self._instruction_has_ended:
+            self._instruction, self._instruction_is_new, self._instruction_has_ended = text, True, False
 
     def _queue(self, action: int | None) -> None:
         if len(self._waiting) < MAX_WAITING_STEPS:
@@ -113,6 +113,7 @@ class LiveRun:
 
     def _enter(self, state: State, stop_reason: str | None = None) -> None:
         self.state, self.stop_reason = state, stop_reason
+        self._instruction_has_ended |= state == "stopped"
         self._changed.notify_all()
 
     def _has_work(self) -> bool:

@@ -1,3 +1,4 @@
+import resource
 import subprocess
 import sys
 
@@ -43,6 +44,19 @@ def test_inspect_says_that_a_file_was_cut_off(navlens, tmp_path):
     ran = navlens("inspect", whole["recording"], "--json")
     assert (ran.code, ran.json()["complete"]) == (0, False)
     assert ran.json()["steps"] < whole["steps"] and "no ending" in ran.err
+
+
+def test_a_full_disk_gets_a_message_and_keeps_the_steps_before_it(navlens, repository, tmp_path):
+    navlens(*RANDOM_RUN, "home:3", "--max-steps", 5)  # so that Numba has written its cache
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+    command = [sys.executable, repository / "app.py", *RANDOM_RUN, "home:3", "--out", tmp_path / "walk.mcap"]
+    ran = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit_file_size)
+    kept = len(open_recording(tmp_path / "walk.mcap"))
+    assert ran.returncode == 1 and kept > 0
+    assert f"Its first {kept} steps are safe" in ran.stderr and "Traceback" not in ran.stderr
 
 
 def test_a_mesh_is_described_and_walked(navlens, room):

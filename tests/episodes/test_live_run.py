@@ -128,6 +128,15 @@ def test_a_driver_overrules_the_agent_and_sees_where_the_move_led(episode):
     assert len(run.episode.agent.seen) == 7  # one decision a step, or token ids would slip
 
 
+def test_the_same_words_after_a_stop_and_a_drive_are_a_new_instruction(episode):
+    run = LiveRun(episode())
+    for control, argument in [(run.go, "turn 1"), (run.drive, Action.RIGHT), (run.go, "turn 1")]:
+        control(argument)
+        settled(run)
+    run.close()
+    assert actions(run.recording) == [2, 0, 3, 0, 2, 0]
+
+
 def test_a_held_key_builds_no_backlog(episode):
     agent = Counter(gated=True)
     run = LiveRun(episode(agent))

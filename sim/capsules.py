@@ -99,7 +99,8 @@ def _enter(way: Vector, a: Vector, b: Vector, from_m: float, to_m: float) -> tup
     if q > 1e-9:
         share = (h - drift * math.sqrt(max(h * h + q * c, 0.0) / (q + drift**2))) / q
         share = min(max(share, 0.0), 1.0)
-    else:  # looking down the axis: the nearer end, unless the ray passes it by
-        share = 0.0 if (drift > 0 and c > 0) or c > c + 2 * h - q and drift > 0 or c + 2 * h - q < 0 else 1.0
+    else:  # looking along the axis: the nearer of the ends that the ray meets
+        last = c + 2 * h - q
+        share = 1.0 if c <= 0 or (last > 0 and drift - math.sqrt(last) < -math.sqrt(c)) else 0.0
     depth = c + 2 * h * share - q * share**2
     return (start + share * drift - math.sqrt(depth) if depth > 0 else -1.0), share

@@ -93,6 +93,12 @@ class Camera:
         return View(self.picture() if shaded else None, depth_m, category, color, item)
 
 
+def tilted(pose: np.ndarray, up: float) -> np.ndarray:
+    """An OpenCV camera's pose after looking up by an angle in radians."""
+    sin, cos = np.sin(up), np.cos(up)
+    return pose @ np.array([[1, 0, 0, 0], [0, cos, -sin, 0], [0, sin, cos, 0], [0, 0, 0, 1]])
+
+
 @lru_cache(maxsize=8)
 def _rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
     return pixel_rays(height, width, hfov_deg).reshape(-1, 3)

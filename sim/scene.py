@@ -24,6 +24,7 @@ class Scene:
     rooms: tuple[Room, ...] = ()
     doors: tuple[Door, ...] = ()
     items: tuple[Item, ...] = ()
+    up: str = "auto"  # which axis of a mesh file was stood upright
     _walkables: dict[tuple[float, float], Walkable] = field(default_factory=dict, repr=False)
 
     def walkable_for(self, radius_m: float, height_m: float) -> Walkable:

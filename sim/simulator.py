@@ -1,54 +1,28 @@
 """A body with a camera, walking in a scene by VLN-CE's actions."""
 
 import math
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import camera_pose, forward, wrap
 from ..recordings.schema import Action, Truth
-from .rendering import Camera, View
+from .body import Body
+from .crowd import PERSON_RADIUS_M, Crowd
+from .navigation import DistanceField
+from .rendering import Camera, View, tilted
 from .scene import Scene
+
+__all__ = ["LOOK_DOWN", "LOOK_UP", "Body", "Simulator", "View"]
 
 STEP_NOISE_M = 0.025
 TURN_NOISE_DEG = 1.5
 LOOK_UP, LOOK_DOWN = 4, 5  # RxR-CE's two further actions
-LARGEST_IMAGE = 4096
-
-
-@dataclass(frozen=True)
-class Body:
-    """The defaults are R2R-CE's, except for the size of the image."""
-
-    step_m: float = 0.25
-    turn_deg: float = 15
-    radius_m: float = 0.1
-    height_m: float = 1.5
-    camera_height_m: float = 1.25
-    hfov_deg: float = 90
-    sliding: bool = True
-    image_size: tuple[int, int] = (320, 240)
-    tilt_deg: float = 30  # of one look up or down
-
-    def __post_init__(self) -> None:
-        limits = {
-            "step_m": 2,
-            "turn_deg": 180,
-            "radius_m": 1,
-            "height_m": 3,
-            "camera_height_m": 3,
-            "hfov_deg": 170,
-        }
-        for name, limit in limits.items():
-            if not 0 < getattr(self, name) <= limit:
-                raise NavLensError(f"{name} must be above 0 and at most {limit}, not {getattr(self, name)}.")
-        if not all(0 < side <= LARGEST_IMAGE for side in self.image_size):
-            raise NavLensError(f"An image has 1 to {LARGEST_IMAGE} pixels a side, not {self.image_size}.")
 
 
 class Simulator:
-    """One action takes one tick. The same arguments and actions always give the same episode."""
+    """Every action takes one tick. The same arguments and actions always give the same episode."""
 
     def __init__(
         self,
@@ -62,7 +36,16 @@ class Simulator:
         self.scene, self.body = scene, body
         self.walkable = scene.walkable_for(body.radius_m, body.height_m)
         self._people, self._seed, self._noisy, self._people_near = people, seed, noisy, people_near
+        self._contact_m = body.radius_m + PERSON_RADIUS_M
+        self._goal: tuple[list[float], DistanceField] | None = None
+        start = scene.start_position if people_near is None else np.asarray(people_near)[0]
+        self._usual_crowd = Crowd(scene, people, seed, start, people_near)
         self.reset()
+
+    def describe(self) -> dict[str, Any]:
+        """The `Header` fields that say which world this is."""
+        world = {"scene": self.scene.name, "up": self.scene.up, "people": self._people, "seed": self._seed}
+        return {"simulator": "navlens", "noisy": self._noisy, **world}
 
     def reset(self, position: np.ndarray | None = None, heading: float | None = None) -> None:
         """Start again, from the scene's own start unless told otherwise."""
@@ -70,30 +53,33 @@ class Simulator:
             raise NavLensError(f"A heading is a finite number of radians, not {heading}.")
         self._position = self.walkable.snap(self.scene.start_position if position is None else position)
         self._heading = float(self.scene.start_heading if heading is None else heading)
-        self._tilt, self._collided, self.tick = 0.0, False, 0
-        self._rng = np.random.default_rng(self._seed)
+        self._tilt, self._collided, self._bumped, self.tick = 0.0, False, False, 0
+        self._rng = np.random.default_rng(abs(self._seed))
+        self.crowd = self._usual_crowd
+        if len(self._people_within(self._position, self._contact_m + 0.4)):
+            self.crowd = Crowd(self.scene, self._people, self._seed, self._position, self._people_near)
 
     def step(self, action: int) -> None:
         if action not in range(LOOK_DOWN + 1):
             raise NavLensError(
-                f"There is no action {action!r}: 0 stops, 1 goes forward, 2 and 3 turn, 4 and 5 look up and down."
+                f"There is no action {action!r}: 0 stops, 1 goes forward, 2 and 3 turn, 4 and 5 tilt."
             )
-        body, self._collided = self.body, False
-        moves = self._noisy and Action.FORWARD <= action <= Action.RIGHT
-        step_error, turn_error = self._rng.normal(0, (STEP_NOISE_M, TURN_NOISE_DEG)) if moves else (0, 0)
+        self.tick += 1
+        body, self._collided, self._bumped = self.body, False, False
+        errs = self._noisy and Action.FORWARD <= action <= Action.RIGHT
+        step_error, turn_error = self._rng.normal(0, (STEP_NOISE_M, TURN_NOISE_DEG)) if errs else (0, 0)
         if action == Action.FORWARD:
-            length_m, before = body.step_m + step_error, self._position
-            self._position = self.walkable.step(
-                before, before + forward(self._heading) * length_m, body.sliding
-            )
-            self._collided = bool(math.dist(before, self._position) ** 2 + 1e-5 < length_m**2)
+            self._walk(body.step_m + step_error)
         turn_deg = body.turn_deg * (int(action == Action.LEFT) - int(action == Action.RIGHT)) + turn_error
         self._heading = float(wrap(self._heading + math.radians(turn_deg)))
         self._tilt += math.radians(body.tilt_deg) * (int(action == LOOK_UP) - int(action == LOOK_DOWN))
-        self.tick += 1
 
     def truth(self) -> Truth:
-        return Truth(self._position.copy(), self._heading, self._camera_pose(), self._collided)
+        touched = self._bumped or len(self._people_within(self._position, self._contact_m)) > 0
+        people = self.crowd.poses(self.tick) if self._people else None
+        return Truth(
+            self._position.copy(), self._heading, self._camera_pose(), self._collided, touched, people
+        )
 
     def observe(self) -> np.ndarray:
         """(H, W, 3) uint8, of the body's image size."""
@@ -103,18 +89,33 @@ class Simulator:
         """The same view at any size, with true depth and labels."""
         return self._camera((width, height)).view(shaded)
 
+    def geodesic(self, start: np.ndarray, goal: np.ndarray) -> float:
+        """The length of the shortest walk between two positions, or infinity if there is none."""
+        if self._goal is None or self._goal[0] != list(goal):
+            self._goal = list(goal), self.walkable.field(goal)
+        return self._goal[1].distance(start)
+
     def close(self) -> None:
         """Nothing to release: this backend holds no process."""
+
+    def _walk(self, length_m: float) -> None:
+        before, sliding = self._position, self.body.sliding
+        after = self.walkable.step(before, before + forward(self._heading) * length_m, sliding)
+        for person in self._people_within(after, self._contact_m):
+            if math.dist(before, person) > self._contact_m - 1e-3:  # one who is already touching lets go
+                self._bumped = True
+                around = person + (after - person) * self._contact_m / max(math.dist(after, person), 1e-6)
+                after = self.walkable.step(before, around) if sliding else before
+        self._position = after
+        self._collided = bool(math.dist(before, after) ** 2 + 1e-5 < length_m**2)
+
+    def _people_within(self, position: np.ndarray, reach_m: float) -> list[np.ndarray]:
+        return [pose[:3] for pose in self.crowd.poses(self.tick) if math.dist(pose[:3], position) < reach_m]
 
     def _camera_pose(self) -> np.ndarray:
         pose = camera_pose(self._position + (0, self.body.camera_height_m, 0), self._heading)
         return tilted(pose, self._tilt)
 
     def _camera(self, size: tuple[int, int]) -> Camera:
-        return Camera(self.scene.mesh, self._camera_pose(), size, self.body.hfov_deg)
-
-
-def tilted(pose: np.ndarray, up: float) -> np.ndarray:
-    """An OpenCV camera's pose after looking up by an angle in radians."""
-    sin, cos = math.sin(up), math.cos(up)
-    return pose @ np.array([[1, 0, 0, 0], [0, cos, -sin, 0], [0, sin, cos, 0], [0, 0, 0, 1]])
+        pose = self._camera_pose()
+        return Camera(self.scene.mesh, pose, size, self.body.hfov_deg, self.crowd.figures(self.tick, pose))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import forward, heading_of
@@ -14,12 +13,12 @@ from .figures import Person, Stance, dress, pose_figures
 from .labels import COLORS
 from .navigation import DistanceField
 from .scene import Scene
+from .spots import Spots
 
 TICK_S = 0.25
 PERSON_RADIUS_M = 0.25
 MOST_PEOPLE = 20
 APART_M = 0.55  # walkers come no closer to anyone than this
-FROM_START_M = 1.5
 TURN_PER_TICK = math.radians(40)
 PATIENCE_TICKS = 6
 DETOURS = np.radians([0, -25, 25, -50, 50, -80, 80]).tolist()  # right first, so that two who meet can pass
@@ -75,7 +74,7 @@ class Crowd:
 
     def _gather(self, scene: Scene, count: int, start: np.ndarray, near: np.ndarray | None) -> None:
         rng, stances = self._rng, self._stances[0]
-        spots = _Spots(scene, rng, start, near)
+        spots = Spots(scene, rng, start, near)
         tops = rng.sample(COLORS, len(COLORS)) * 2
         while len(self.people) < count:
             roll = rng.random() if self.people or near is not None else 1.0
@@ -130,71 +129,3 @@ class Crowd:
                 return False
         now_m, then_m = (walkable.clearance_m[walkable.index(point)] for point in (here, there))
         return walkable.is_clear(here, there) and then_m >= min(PERSON_RADIUS_M, now_m - 0.03)
-
-
-class _Spots:
-    """Places to stand that leave the start, the doorways and the agent's likely way free."""
-
-    def __init__(self, scene: Scene, rng: Random, start: np.ndarray, near: np.ndarray | None) -> None:
-        walkable = self._walkable = scene.walkable
-        self._rng, self._roams = rng, near is None
-        roomy = (walkable.islands == walkable.islands[walkable.index(start)]) & (walkable.clearance_m > 0.3)
-        cells = np.random.default_rng(rng.getrandbits(32)).permutation(np.flatnonzero(roomy))[:4000]
-        keep_off = [(start, FROM_START_M), *((door.center, 1.2) for door in scene.doors)]
-        if near is None:
-            home = walkable.field(start, keep_clear=True)
-            near = np.vstack([start, *(home.path(point)[-160:] for point in walkable.points[cells[:3]])])[::3]
-        else:
-            near = _resampled(np.asarray(near, float))
-            keep_off.append((near[-1], 1.2))
-        points = walkable.points[cells]
-        for place, reach_m in keep_off:
-            points = points[np.linalg.norm(points - place, axis=1) > reach_m]
-        self._way = KDTree(near)
-        gap_m, nearest = (np.asarray(found) for found in self._way.query(points))
-        off = gap_m > 0.52
-        self._points, self._gap_m, self._anchors = points[off], gap_m[off], near[nearest[off]]
-
-    def _by_the_way(self, within_m: float, allowed: np.ndarray) -> int | None:
-        """A spot in plain reach of the way, or failing that any that is allowed."""
-        close = np.flatnonzero(allowed & (self._gap_m < within_m)).tolist()
-        close = self._rng.sample(close, min(len(close), 40))
-        reached = (i for i in close if self._walkable.is_clear(self._anchors[i], self._points[i]))
-        return next(reached, self._rng.choice(np.flatnonzero(allowed).tolist()) if allowed.any() else None)
-
-    def _away_from(self, stances: list[Stance], gap_m: float) -> np.ndarray:
-        taken = np.array([stance[:3] for stance in stances]).reshape(-1, 1, 3)
-        return (np.linalg.norm(self._points - taken, axis=2) > gap_m).all(0)
-
-    def take(self, stances: list[Stance], beside: bool) -> tuple[np.ndarray, np.ndarray]:
-        """A free spot, and the point of the way that is nearest to it."""
-        for gap_m in (1.5, 0.7):
-            if (
-                index := self._by_the_way(0.85 if beside else 2.0, self._away_from(stances, gap_m))
-            ) is not None:
-                return self._points[index], self._anchors[index]
-        raise NavLensError(f"This scene has room for only {len(stances)} people. Ask for fewer.")
-
-    def partner(self, spot: np.ndarray, stances: list[Stance]) -> np.ndarray | None:
-        """Where someone could stand to talk to a person at `spot`, on the same side of the way."""
-        facing = np.abs(np.linalg.norm(self._points - spot, axis=1) - 0.88) < 0.1
-        for point in self._points[facing & self._away_from(stances, 1.3)]:
-            if self._way.query((point + spot) / 2)[0] > 0.45 and self._walkable.is_clear(spot, point):
-                return point
-        return None
-
-    def round_from(self, spot: np.ndarray) -> list[np.ndarray]:
-        """Waypoints, each well away from the one before, that end back at `spot`."""
-        waypoints = [spot]
-        for _ in range(3):
-            away_m = np.linalg.norm(self._points - waypoints[-1], axis=1)
-            index = self._by_the_way(0.0 if self._roams else 2.0, away_m >= min(3.0, away_m.max()))
-            waypoints.append(self._points[index])
-        return [*waypoints[1:], spot]
-
-
-def _resampled(path: np.ndarray) -> np.ndarray:
-    """Points at most 10 cm apart along a path."""
-    along_m = np.append(0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1)))
-    stops = np.linspace(0, along_m[-1], int(along_m[-1] / 0.1) + 2)
-    return np.stack([np.interp(stops, along_m, path[:, axis]) for axis in range(3)], 1)

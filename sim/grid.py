@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 CELL_M = 0.05
 CLIMB_M = 0.25
@@ -30,6 +32,13 @@ def link(points: np.ndarray) -> Grid:
     grid = Grid(points, columns, corner, np.full((len(points), 8), -1, np.int32))
     _find_neighbours(grid)
     return grid
+
+
+def islands(cells: Grid) -> np.ndarray:
+    """(N,) numbers that are equal for cells between which one can walk."""
+    source, way = np.nonzero(cells.neighbours[:, 0:4:2] >= 0)
+    links = (np.ones(len(source), bool), (source, cells.neighbours[source, 2 * way]))
+    return connected_components(csr_array(links, shape=(len(cells.points),) * 2), directed=False)[1]
 
 
 @njit(cache=True, inline="always")

@@ -17,7 +17,7 @@ DARKEST = 0.52  # the share of ambient light that reaches even a closed corner
 
 def even_light() -> Light:
     """The same everywhere, for meshes whose textures hold their own light. It only tells faces apart."""
-    levels = np.array([112, 116, 110, 130, 124, 120], np.uint8)
+    levels = np.array([106, 111, 114, 132, 125, 119], np.uint8)
     return Light(np.tile(levels[:, None, None, None], (1, 2, 2, 2)), np.zeros(3, np.float32), 1.0)
 
 
@@ -27,10 +27,15 @@ def bake_light(boxes: np.ndarray, lamps: np.ndarray) -> Light:
     shape = np.ceil((boxes[:, 1].max(0) - origin) / SPACING_M).astype(int) + 1
     clear = np.ones(shape, np.float32)
     _block(clear, (boxes - origin) / SPACING_M + 0.5)
+    return light_lattice(clear, origin, lamps)
+
+
+def light_lattice(clear: np.ndarray, origin: np.ndarray, lamps: np.ndarray) -> Light:
+    """The light in (X, Y, Z) cells that each let a share of it through. `origin` is the first one's centre."""
     levels = np.stack([_openness(clear, axis, side) for axis in range(3) for side in (1, -1)])
     levels = (DARKEST + (1 - DARKEST) * levels) * AMBIENT[:, None, None, None]
     for *position, strength in lamps:
-        at = np.clip(np.round((position - origin) / SPACING_M).astype(int), 0, shape - 1)
+        at = np.clip(np.round((position - origin) / SPACING_M).astype(int), 0, np.array(clear.shape) - 1)
         _shine(levels, clear, at, strength)
     levels -= 0.6 * np.maximum(levels - 0.98, 0)  # highlights roll off instead of clipping
     return Light(np.minimum(levels * 128, 255).astype(np.uint8), origin.astype(np.float32), SPACING_M)

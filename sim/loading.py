@@ -1,18 +1,44 @@
 """From what a user types to a scene."""
 
+import os
 import re
 from functools import lru_cache
+from pathlib import Path
 
 from ..recordings.errors import NavLensError
 from .homes.home import build_home
 from .scene import Scene
 
+MESH_SUFFIXES = (".glb", ".obj", ".ply")
+
 
 def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height_m: float = 1.5) -> Scene:
-    """The scene named by "home:SEED", with its floor worked out for a body of this size."""
+    """The scene named by "home:SEED" or a mesh file, with its floor worked out for a body of this size.
+
+    `up` says which axis of a mesh file points up: "y", "z", or "auto" to tell by its shape.
+    """
+    spec, up = str(spec), (up or "auto").lower()
+    if up not in ("auto", "y", "z"):
+        raise NavLensError(f"The up axis is auto, y or z, not {up!r}.")
     if home := re.fullmatch(r"home:([0-9]{1,18})", spec):
         return _home(int(home[1]), radius_m, height_m)
-    raise NavLensError(f"There is no scene {spec!r}. Use home:SEED with a whole number, such as home:7.")
+    if not os.path.isfile(os.path.expanduser(spec)):
+        raise NavLensError(
+            f"There is no scene {spec[:200]!r}. Use home:SEED with a whole number, such as home:7, "
+            "or the path of a GLB, OBJ or PLY file."
+        )
+    path = Path(spec).expanduser().absolute()
+    if path.suffix.lower() not in MESH_SUFFIXES:
+        raise NavLensError(f"{path.name} is not a GLB, OBJ or PLY file. Export the scene as one of those.")
+    return _scan(path, (path.stat().st_mtime_ns, path.stat().st_size), up, radius_m, height_m)
 
 
 _home = lru_cache(maxsize=8)(build_home)
+
+
+@lru_cache(maxsize=2)
+def _scan(path: Path, version: tuple[int, int], up: str, radius_m: float, height_m: float) -> Scene:
+    """`version` is part of the cache's key, so that a file that has changed is read again."""
+    from .scans import open_scan  # trimesh takes a while to import, and homes do not need it
+
+    return open_scan(path, up, radius_m, height_m)

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from ..recordings.errors import NavLensError
 from . import grid
@@ -36,7 +34,7 @@ class Walkable:
         self.radius_m, self._rooms = radius_m, rooms
         clearance_m = _clearance(grid.link(floor)) if len(floor) else np.zeros(0)
         keep = np.flatnonzero(clearance_m > radius_m)
-        islands = _islands(grid.link(floor[keep])) if len(keep) else keep
+        islands = grid.islands(grid.link(floor[keep])) if len(keep) else keep
         large = np.bincount(islands)[islands] * CELL_M**2 >= SMALLEST_ISLAND_M2
         if not large.any():
             raise NavLensError(
@@ -144,6 +142,13 @@ class DistanceField:
         return np.vstack([path, self._end]) if self._end is not None and len(path) < limit else path
 
 
+def resample(path: np.ndarray, spacing_m: float) -> np.ndarray:
+    """Evenly spaced points along an (N, 3) path, from end to end and at most `spacing_m` apart."""
+    along_m = np.append(0, np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1)))
+    stops = np.linspace(0, along_m[-1], int(along_m[-1] / spacing_m) + 2)
+    return np.stack([np.interp(stops, along_m, path[:, axis]) for axis in range(3)], 1)
+
+
 def _clearance(cells: grid.Grid) -> np.ndarray:
     """Each cell's distance to the edge of the floor."""
     edge = np.flatnonzero((cells.neighbours < 0).any(1))
@@ -151,9 +156,3 @@ def _clearance(cells: grid.Grid) -> np.ndarray:
     cost, ones = np.full(count, np.inf), np.ones(count)
     cost[edge] = np.where((cells.neighbours[edge, ::2] < 0).any(1), 0.5, math.sqrt(0.5)) * CELL_M
     return grid.march(cells.neighbours, edge, cost, np.zeros((count, 2), np.float32), ones, ones)
-
-
-def _islands(cells: grid.Grid) -> np.ndarray:
-    source, way = np.nonzero(cells.neighbours[:, 0:4:2] >= 0)
-    links = (np.ones(len(source), bool), (source, cells.neighbours[source, 2 * way]))
-    return connected_components(csr_array(links, shape=(len(cells.points),) * 2), directed=False)[1]

@@ -25,6 +25,7 @@ class Scene:
     doors: tuple[Door, ...] = ()
     items: tuple[Item, ...] = ()
     up: str = "auto"  # which axis of a mesh file was stood upright
+    warnings: tuple[str, ...] = ()
     _walkables: dict[tuple[float, float], Walkable] = field(default_factory=dict, repr=False)
 
     def walkable_for(self, radius_m: float, height_m: float) -> Walkable:

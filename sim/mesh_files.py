@@ -1,0 +1,170 @@
+"""Reading a GLB, OBJ or PLY file into a mesh, in the file's own axes."""
+
+import io
+import json
+import re
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import trimesh
+from PIL import Image
+from trimesh.resolvers import FilePathResolver
+
+from ..recordings.errors import NavLensError
+from .lighting import even_light
+from .mesh import Mesh, pack_textures
+
+MOST_BYTES = 1_000_000_000
+MOST_FACES = 5_000_000
+MOST_TEXELS = 150_000_000  # beyond this, textures are shrunk
+PLAIN = (0.8, 0.79, 0.76)  # for what has no colour
+COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
+OTHER_DOWNLOADS = (
+    'For HM3D, use the "glb" download, not the "habitat" one with its .basis.glb files. For Matterport3D, '
+    'use the OBJ in the "matterport_mesh" download. Otherwise export it with PNG or JPEG textures.'
+)
+
+
+class _Companions(FilePathResolver):
+    """Fetches the files that a mesh names, and remembers those that are not there."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path))
+        self.missing: list[str] = []
+
+    def get(self, name: str) -> bytes:
+        try:
+            return super().get(name)
+        except (OSError, ValueError):
+            self.missing.append(name)
+            raise
+
+
+def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
+    """The mesh, and warnings about what it names but lacks."""
+    kind, companions = path.suffix.lower()[1:], _Companions(path)
+    if (size := path.stat().st_size) > MOST_BYTES:
+        raise NavLensError(
+            f"{path.name} has {size / 1e6:,.0f} MB and the limit is {MOST_BYTES / 1e6:,.0f} MB. Simplify or crop it."
+        )
+    try:
+        data = path.read_bytes()
+        if kind == "glb":
+            _check_glb(path.name, data)
+        scene = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False)
+        mesh = _merge(path.name, scene)
+    except NavLensError:
+        raise
+    except Exception as error:  # parsers fail on damaged files in any number of ways
+        raise NavLensError(
+            f"{path.name} cannot be read as {kind.upper()} ({error}). Download or export it again."
+        ) from error
+    missing = ", ".join(sorted(set(companions.missing)))
+    warning = (
+        f"{path.name} is drawn without {missing}. Put that beside it, or use a GLB, which holds its textures."
+    )
+    return mesh, (warning,) if missing else ()
+
+
+def _check_glb(name: str, data: bytes) -> None:
+    """Refuse what trimesh would quietly load without its geometry or its colours."""
+    if data[:4] != b"glTF":
+        raise ValueError("it does not begin as one")
+    (length,) = struct.unpack_from("<I", data, 12)
+    gltf, start = json.loads(data[20 : 20 + length]), 28 + length
+    if packed := COMPRESSIONS.intersection(gltf.get("extensionsRequired", ())):
+        raise NavLensError(f"{name} is compressed with {min(packed)}. Export it without mesh compression.")
+    for material in gltf.get("materials", ()):
+        if used := material.get("pbrMetallicRoughness", {}).get("baseColorTexture"):
+            texture = gltf["textures"][used["index"]]
+            sources = [
+                held["source"]
+                for held in (texture, *texture.get("extensions", {}).values())
+                if "source" in held
+            ]
+            if sources and not _decodes(gltf, gltf["images"][sources[0]], data, start):
+                raise NavLensError(
+                    f"The textures of {name} cannot be decoded: they are Basis-compressed, or damaged. "
+                    + OTHER_DOWNLOADS
+                )
+
+
+def _decodes(gltf: dict[str, Any], image: dict[str, Any], data: bytes, start: int) -> bool:
+    if "bufferView" not in image:
+        return not re.search(
+            r"basis|ktx2", image.get("mimeType", "") + Path(image.get("uri", "")[-99:]).suffix
+        )
+    view = gltf["bufferViews"][image["bufferView"]]
+    start += view.get("byteOffset", 0)
+    try:
+        Image.open(io.BytesIO(data[start : start + view["byteLength"]]))
+    except OSError:
+        return False
+    return True
+
+
+def _merge(name: str, scene: trimesh.Scene) -> Mesh:
+    placed = [(pose, scene.geometry[key]) for pose, key in map(scene.graph.get, scene.graph.nodes_geometry)]
+    placed = [(pose, part) for pose, part in placed if isinstance(part, trimesh.Trimesh) and len(part.faces)]
+    count = sum(len(part.faces) for _, part in placed)
+    if not count:
+        raise NavLensError(f"{name} holds no triangles. If it is a point cloud, reconstruct a surface first.")
+    if count > MOST_FACES:
+        raise NavLensError(
+            f"{name} has {count:,} triangles and the limit is {MOST_FACES:,}. Simplify or crop it."
+        )
+    images: dict[int, Image.Image] = {}
+    chunks = []
+    for pose, part in placed:
+        colors, uv, image = _finish(part)
+        if image is not None:
+            images[id(image)] = image
+        texture = np.full(len(part.faces), -1 if image is None else list(images).index(id(image)))
+        chunks.append((trimesh.transform_points(part.vertices, pose)[part.faces], colors, uv, texture))
+    # Faces share no vertices, so that each keeps its own normal and colour.
+    corners, colors, uv, texture = (
+        np.concatenate(arrays, dtype=np.float32) for arrays in zip(*chunks, strict=True)
+    )
+    if not np.isfinite(corners).all():
+        raise ValueError("some vertices are not finite")
+    normals = trimesh.unitize(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    largest = 1 << min(int(np.log2(MOST_TEXELS / max(len(images), 1)) / 2), 12)
+    textures = pack_textures(list(images.values()), largest)
+    return Mesh(
+        vertices=corners.reshape(-1, 3),
+        faces=np.arange(3 * count, dtype=np.int32).reshape(-1, 3),
+        normals=np.asarray(normals, np.float32).repeat(3, 0),
+        colors=colors.reshape(-1, 3),
+        uv=np.nan_to_num(uv.reshape(-1, 2), posinf=0, neginf=0),
+        texture=texture.astype(np.int32),
+        glow=np.zeros(count, bool),
+        labels=np.full((count, 3), -1, np.int16),
+        textures=lambda: textures,
+        light=even_light,
+    )
+
+
+def _finish(part: trimesh.Trimesh) -> tuple[np.ndarray, np.ndarray, Image.Image | None]:
+    """The (F, 3, 3) colours and (F, 3, 2) texture coordinates of a part's corners, and its image."""
+    visual: Any = part.visual
+    color, uv, image = np.array(PLAIN), np.zeros((len(part.faces), 3, 2)), None
+    if visual.kind == "vertex":
+        color = visual.vertex_colors[part.faces, :3] / 255
+    elif visual.kind == "face":
+        color = visual.face_colors[:, None, :3] / 255
+    elif visual.kind == "texture":
+        material = visual.material
+        if isinstance(material, trimesh.visual.material.PBRMaterial):
+            image, factor = material.baseColorTexture, material.baseColorFactor
+            color = np.ones(3) if factor is None else (factor[:3] / 255) ** (1 / 2.2)  # glTF's are linear
+        elif material.image is not None:
+            image, color = material.image, np.ones(3)
+        elif "kd" in {key.lower() for key in material.kwargs}:
+            color = material.diffuse[:3] / 255
+        if "color" in visual.vertex_attributes:
+            color = color * trimesh.visual.to_rgba(visual.vertex_attributes["color"])[part.faces, :3] / 255
+        if image is not None and visual.uv is not None:
+            uv = visual.uv[part.faces] * (1, -1)
+    return np.broadcast_to(color, (len(part.faces), 3, 3)), uv, image

@@ -13,7 +13,7 @@ STUCK_STEPS = 10
 FAILURE_GROUPS = {
     "reached_and_left": "came within the success distance, and ended outside it",
     "never_stopped": "ran out of steps within the success distance",
-    "stuck": f"ran out of steps, with {STUCK_STEPS} or more of its last {2 * STUCK_STEPS} moves cut short",
+    "stuck": f"ran out of steps, blocked on {STUCK_STEPS}+ of its last {2 * STUCK_STEPS} forward moves",
     "out_of_steps": "ran out of steps elsewhere",
     "stopped_near": "stopped within twice the success distance",
     "stopped_far": "stopped farther away",
@@ -36,7 +36,7 @@ class Result:
     late_collisions: int = 0  # among its last 2 * STUCK_STEPS moves
     path: list[list[float]] = field(default_factory=list)
     recording: str | None = None
-    warning: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 def wilson_interval(successes: int, count: int, confidence: float = 0.95) -> tuple[float, float]:
@@ -68,8 +68,8 @@ def summarise(results: Sequence[Result]) -> dict[str, Any]:
     for result in results:
         if group := failure_group(result):
             failures.setdefault(group, []).append(result.id)
-        if result.warning:
-            warned.setdefault(result.warning, []).append(result.id)
+        for warning in result.warnings:
+            warned.setdefault(warning, []).append(result.id)
     return {
         "episodes": len(scored),
         "metrics": {name: fmean(known) if known else None for name, known in values.items()},

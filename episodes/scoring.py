@@ -21,7 +21,7 @@ from ..sim.scene import Item
 from ..sim.simulator import Simulator
 from .loop import Episode
 from .results import Plan, recording_path
-from .simulators import open_simulator
+from .simulators import open_simulator, scene_warnings
 from .trials import Trial
 
 MAX_OFFSET_M = 0.5  # how far a start or a goal may be moved to put it on the floor
@@ -55,7 +55,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         name = simulator.describe()["simulator"]
         result = Result(trial.id, trial.index, trial.scene, trial.instruction, name, trial.success_m)
         if obstacle := _place(trial, simulator, distance_m):
-            return replace(result, warning=f"Not run, because {obstacle}.")
+            return replace(result, warnings=[f"Not run, because {obstacle}."])
         file = recording_path(folder, trial.id)
         file.unlink(missing_ok=True)  # left by a run that was killed before it had this result
         episode = _walk(plan, trial, simulator, file)
@@ -82,7 +82,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         late_collisions=sum(cut_short[-2 * STUCK_STEPS :]),
         path=path.round(4).tolist(),
         recording=file.relative_to(folder).as_posix(),
-        warning=trial.warning,
+        warnings=[*trial.warnings, *scene_warnings(simulator)],
     )
 
 

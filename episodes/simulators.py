@@ -29,3 +29,8 @@ def open_simulator(
     if up == "y":
         raise NavLensError("Habitat takes mesh files to be Z-up. Leave out --up or --habitat.")
     return HabitatBackend(habitat, scene, body, seed=seed)
+
+
+def scene_warnings(simulator: Backend) -> list[str]:
+    """What a mesh file names but lacks, such as a texture."""
+    return list(simulator.scene.warnings) if isinstance(simulator, Simulator) else []

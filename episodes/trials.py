@@ -34,7 +34,7 @@ class Trial:
     max_steps: int = MAX_STEPS
     people: int = 0
     seed: int = 0
-    warning: str | None = None  # about its instruction
+    warnings: tuple[str, ...] = ()  # about its instruction
 
 
 def suite_trial(suite: str, seed: int, split: str, index: int) -> Trial:
@@ -89,10 +89,10 @@ def dataset_trials(path: Path, scenes: Path, language: str | None) -> tuple[list
 
 def _dataset_trial(dataset: vlnce.Dataset, index: int, scene: str) -> Trial:
     episode = dataset.episodes[index]
-    text, warning = " ".join(episode.instruction.instruction_text.split()), None
+    text, warnings = " ".join(episode.instruction.instruction_text.split()), ()
     if len(text) > MAX_INSTRUCTION_CHARACTERS:
         text = text[: MAX_INSTRUCTION_CHARACTERS + 1].rsplit(" ", 1)[0][:MAX_INSTRUCTION_CHARACTERS]
-        warning = f"The instruction was cut to the limit of {MAX_INSTRUCTION_CHARACTERS:,} characters."
+        warnings = (f"The instruction was cut to the limit of {MAX_INSTRUCTION_CHARACTERS:,} characters.",)
     true_path = dataset.true_paths.get(episode.episode_id)
     return Trial(
         episode.episode_id,
@@ -106,7 +106,7 @@ def _dataset_trial(dataset: vlnce.Dataset, index: int, scene: str) -> Trial:
         Body(**vlnce.BODIES[dataset.name]),
         vlnce.SUCCESS_M,
         vlnce.MAX_STEPS,
-        warning=warning,
+        warnings=warnings,
     )
 
 
@@ -122,6 +122,6 @@ def shuffle_instructions(trials: list[Trial], seed: int) -> list[Trial]:
     order = sorted(range(len(trials)), key=lambda index: rank[texts[index]])
     donors = dict(zip(order, order[most:] + order[:most], strict=True))
     return [
-        replace(trial, instruction=texts[donors[index]], warning=trials[donors[index]].warning)
+        replace(trial, instruction=texts[donors[index]], warnings=trials[donors[index]].warnings)
         for index, trial in enumerate(trials)
     ]

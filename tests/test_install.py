@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 PIP = (sys.executable, "-m", "pip", "-q", "--disable-pip-version-check")
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index")
@@ -93,3 +97,32 @@ copy.close(recording.stop_reason)
 """
     output(python38, "-c", script, ran["recording"], cwd=tmp_path, env={"PYTHONPATH": str(tmp_path / "site")})
     assert navlens("inspect", tmp_path / "copy.mcap").out == navlens("inspect", ran["recording"]).out
+
+
+def test_run_installs_again_only_when_the_dependencies_change(clone, tmp_path):
+    """The environment's Python is a script that only notes how it is called."""
+    for name in ("run", "scripts/install", "pyproject.toml", "constraints.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(clone / name, tmp_path / name)
+    python, log = tmp_path / ".venv" / "bin" / "python", tmp_path / "log"
+    python.parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\necho "$@" >> "{log}"\n')
+    python.chmod(0o755)
+
+    def installs_after_run():
+        output(tmp_path / "run", "--port", 8000, cwd=clone)
+        assert log.read_text().endswith("app.py --port 8000\n")
+        return log.read_text().count("-c constraints.txt")
+
+    assert [installs_after_run(), installs_after_run()] == [1, 1]
+    (tmp_path / "constraints.txt").write_text("numpy==2.0.0\n")
+    assert [installs_after_run(), installs_after_run()] == [2, 2]
+
+
+def test_every_dependency_is_pinned_by_version_alone(repository):
+    pins = [Requirement(line) for line in (repository / "constraints.txt").read_text().splitlines()]
+    assert all(re.fullmatch(r"==[\w.]+", str(pin.specifier)) for pin in pins)
+    versions = {canonicalize_name(pin.name): str(pin.specifier)[2:] for pin in pins}
+    project = tomllib.loads((repository / "pyproject.toml").read_text())["project"]
+    for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
+        assert versions[canonicalize_name(wanted.name)] in wanted.specifier

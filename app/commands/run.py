@@ -37,7 +37,7 @@ def run(
 
     from ...agent.loading import load_agent
     from ...episodes.loop import MAX_STEPS, Episode
-    from ...episodes.simulators import open_simulator
+    from ...episodes.simulators import open_simulator, scene_warnings
     from ...sim.body import Body
 
     path = []
@@ -59,6 +59,7 @@ def run(
         "stop_reason": episode.stop_reason,
         "path": path,
         "simulator": episode.recording.header.simulator,
+        "warnings": scene_warnings(world),
     }
     end = ", ".join(f"{value:.2f}" for value in path[-1])
     lines = [f"{ENDINGS[episode.stop_reason]} at ({end}), after {len(path)} steps.", f"Recorded to {out}"]

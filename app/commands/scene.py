@@ -17,6 +17,8 @@ def scene(
     points = world.walkable.points
     report = {
         "scene": world.name,
+        "up": world.up,
+        "warnings": world.warnings,
         "start": {
             "position": world.start_position,
             "heading": world.start_heading,

@@ -8,7 +8,9 @@ from ...recordings.errors import NavLensError
 
 def start(
     paths: Annotated[list[Path] | None, typer.Argument(help="Recordings, or folders of them.")] = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default, a free one.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
+    ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
 ) -> None:

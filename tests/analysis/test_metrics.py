@@ -126,7 +126,7 @@ def test_a_summary_groups_failures_and_leaves_out_what_was_not_run():
         )
         for name, (points, reason, collisions) in walks.items()
     ]
-    summary = summarise([*results, Result("left-out", 9, "", "", "", 1.5, warning="Not run.")])
+    summary = summarise([*results, Result("left-out", 9, "", "", "", 1.5, warnings=["Not run."])])
     assert summary["failures"] == {group: [group] for group in FAILURE_GROUPS}
     assert (summary["episodes"], summary["metrics"]["sr"], summary["metrics"]["cr"]) == (7, 1 / 7, None)
     assert summary["warnings"] == ["Not run. Episodes (1): left-out."]

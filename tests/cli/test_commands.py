@@ -67,6 +67,19 @@ def test_a_mesh_is_described_and_walked(navlens, room):
     assert ran["path"][0] == described["start"]["position"]
 
 
+def test_a_missing_texture_is_named(navlens, tmp_path):
+    (tmp_path / "floor.obj").write_text(
+        "mtllib gone.mtl\nv 0 0 0\nv 0 0 4\nv 4 0 4\nv 4 0 0\nv 0 2 0\nf 1 2 3\nf 1 3 4\nf 1 4 5\n"
+    )
+    for command in (("scene",), (*RANDOM_RUN[:-1], "--max-steps", 1, "--scene")):
+        assert "gone.mtl" in navlens(*command, tmp_path / "floor.obj", "--up", "y").err
+
+
+def test_collect_reports_what_it_made(navlens, tmp_path):
+    made = navlens("collect", "--out", tmp_path, "--trajectories", 1, "--json").json()
+    assert made["frames"] == len(list(tmp_path.glob("*/rgb/*"))) > 0
+
+
 def test_doctor_finds_this_installation_healthy(navlens):
     ran = navlens("doctor")
     assert ran.code == 0 and "passes 13 of 13" in ran.out
@@ -88,6 +101,7 @@ def test_doctor_finds_this_installation_healthy(navlens):
         (("scene", "home:x"), "home:"),
         (("inspect", "notes.txt"), "not a NavLens recording"),
         (("notes.txt",), "not a NavLens recording"),
+        (("train", "--scale", "0"), "out of range"),
         (("evl",), "not a file, a folder or a command"),
         (("--port", "99999"), "--port"),
         (("eval", "--out", "x", "--suite", "maze"), "routes, search, crowd"),

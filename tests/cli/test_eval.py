@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 from navlens.episodes.results import claim
@@ -90,7 +91,8 @@ def evaluate_dataset(navlens, room, folder, episodes, *options):
 
 
 def test_r2r_episodes_run_under_their_own_settings_and_what_is_left_out_is_named(navlens, room, tmp_path):
-    true_path = [[-1, 0, 1], [1.3, 0, 1.7], [1.3, 0, 2.3], [-1, 0, 3]]
+    legs = np.linspace((-1, 0, 1), (1.3, 0, 1.7), 10), np.linspace((1.3, 0, 2.3), (-1, 0, 3), 10)
+    true_path = np.concatenate(legs).tolist()
     (tmp_path / "val_gt.json").write_text(json.dumps({"1": {"locations": true_path}}))
     episodes = [
         dataset_episode(1),
@@ -99,7 +101,7 @@ def test_r2r_episodes_run_under_their_own_settings_and_what_is_left_out_is_named
     ]
     summary = evaluate_dataset(navlens, room, tmp_path, episodes, "--agent", "expert")
     assert (summary["episodes"], summary["success_m"], summary["metrics"]["sr"]) == (1, 3, 1)
-    assert summary["metrics"]["tl"] > 4 and 0.5 < summary["metrics"]["ndtw"] < 1  # round, not through
+    assert summary["metrics"]["tl"] > 4 and 0.8 < summary["metrics"]["ndtw"] < 1  # round, not through
     simulator, missing, off_floor = summary["warnings"]
     assert "cannot be compared" in simulator and "mp3d/gone/gone.glb" in missing and "../3" in off_floor
     recording = open_recording(tmp_path / "out" / "episodes" / "1.mcap")
@@ -133,3 +135,13 @@ def test_a_real_data_set_without_its_scenes_names_them(navlens, shared_data, tmp
     dataset = shared_data("r2r-ce") / "R2R_VLNCE_v1-3" / "val_unseen" / "val_unseen.json.gz"
     ran = navlens("eval", "--dataset", dataset, "--scenes", tmp_path, "--out", tmp_path / "out")
     assert ran.code == 1 and ran.err.count(".glb") == 11 and "mp3d/zsNo4HB9uLZ/zsNo4HB9uLZ.glb" in ran.err
+
+
+def test_a_real_episode_runs_on_a_bare_floor_where_its_scan_would_be(navlens, shared_data, tmp_path):
+    dataset = shared_data("r2r-ce") / "R2R_VLNCE_v1-3_preprocessed" / "val_unseen" / "val_unseen.json.gz"
+    trimesh.creation.box(bounds=[[11, -3, 0], [17, 6, 0.1]]).export(tmp_path / "zsNo4HB9uLZ.glb")
+    options = ("--agent", "expert", "--episodes", 1, "--out", tmp_path / "out", "--json")
+    summary = navlens("eval", "--dataset", dataset, "--scenes", tmp_path, *options).json()
+    assert summary["metrics"]["sr"] == 1 and 0.5 < summary["metrics"]["ndtw"] < 1
+    assert summary["warnings"][1].count(".glb") == 10
+    assert results(tmp_path / "out")["1"]["instruction"].startswith("Exit the bedroom")

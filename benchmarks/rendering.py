@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-
 from navlens.recordings.geometry import pixel_rays
 from navlens.sim.homes.home import build_home
 from navlens.sim.simulator import Simulator

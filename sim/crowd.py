@@ -90,7 +90,8 @@ class Crowd:
                 group = [("walking", spot, errand.waypoints[0])]
             for activity, place, towards in group:
                 self.people.append(dress(rng, activity, tops[len(self.people)]))
-                stances.append(Stance(*place.tolist(), float(heading_of(towards - place))))
+                x, y, z = place.tolist()
+                stances.append(Stance(x, y, z, float(heading_of(towards - place))))
 
     def _advance(self, errand: _Errand, stance: Stance, others: list[Stance]) -> Stance:
         halted = stance._replace(swing=max(stance.swing - 0.5, 0))

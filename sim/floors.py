@@ -13,6 +13,7 @@ LAYER_M = 0.1
 STEEPEST_DEG = 45
 MOST_VOXELS = 300_000_000  # such as 80 m by 80 m by 11 m
 LARGEST_FURNITURE_M2 = 5.0  # a smaller floor that joins no other is taken for the top of something
+NUDGE = 2e-3  # in voxels: a box that ends exactly where a voxel does is kept out of the next one
 FLAT = 1  # a voxel's lowest bit; the others hold how high in it the surface reaches, plus one
 HEIGHTS = 100
 
@@ -35,9 +36,9 @@ def find_floors(vertices: np.ndarray, faces: np.ndarray, headroom_m: float) -> n
 
 def voxelise(vertices: np.ndarray, faces: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(X, Z, Y) voxels, which are 0 where no triangle passes, and the first one's x, y and z in voxels."""
-    scaled = vertices / size + 1e-4  # so that rounding does not choose the side of a cell's edge
-    corner = np.floor(scaled.min(0))
-    shape = np.floor(scaled.max(0)) - corner + 1
+    scaled = vertices / size
+    corner = np.floor(scaled.min(0) - 3 * NUDGE)
+    shape = np.floor(scaled.max(0) + 3 * NUDGE) - corner + 1
     if shape.prod() > MOST_VOXELS:
         extent = " by ".join(f"{side:.4g}" for side in shape * size)
         raise NavLensError(
@@ -48,7 +49,7 @@ def voxelise(vertices: np.ndarray, faces: np.ndarray, size: np.ndarray) -> tuple
     normals = np.cross(b - a, c - a)
     flat = np.abs(normals[:, 1]) > math.cos(math.radians(STEEPEST_DEG)) * np.linalg.norm(normals, axis=1)
     voxels = np.zeros(shape[[0, 2, 1]].astype(int), np.uint8)
-    _fill(voxels, scaled - corner, faces, flat)
+    _fill(voxels, scaled - corner, faces, np.sign(normals), flat)
     return voxels, corner
 
 
@@ -79,13 +80,20 @@ def _span(polygon: np.ndarray, count: int, axis: int) -> tuple[float, float]:
 
 
 @njit(cache=True)
-def _fill(voxels: np.ndarray, vertices: np.ndarray, faces: np.ndarray, flat: np.ndarray) -> None:
+def _fill(
+    voxels: np.ndarray, vertices: np.ndarray, faces: np.ndarray, outward: np.ndarray, flat: np.ndarray
+) -> None:
     """Mark every (x, z, y) voxel that a triangle passes through."""
     triangle, half, strip, piece = np.empty((3, 3)), np.empty((16, 3)), np.empty((16, 3)), np.empty((16, 3))
     for face in range(len(faces)):
-        for corner in range(3):
-            for axis in range(3):
+        for axis in range(3):
+            for corner in range(3):
                 triangle[corner, axis] = vertices[faces[face, corner], axis]
+            low, high = _span(triangle, 3, axis)
+            for corner in range(3):
+                at = triangle[corner, axis]
+                inward = -outward[face, axis] if high - low < NUDGE else 1 - 2 * (at - low) / (high - low)
+                triangle[corner, axis] = at + NUDGE * inward
         left, right = _span(triangle, 3, 0)
         for i in range(int(left), int(right) + 1):
             corners = _clip(half, _clip(triangle, 3, 0, i + 0.0, 1.0, half), 0, i + 1.0, -1.0, strip)

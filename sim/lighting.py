@@ -31,7 +31,7 @@ def bake_light(boxes: np.ndarray, lamps: np.ndarray) -> Light:
 
 
 def light_lattice(clear: np.ndarray, origin: np.ndarray, lamps: np.ndarray) -> Light:
-    """The light in (X, Y, Z) cells that each let a share of it through. `origin` is the first one's centre."""
+    """The light in (X, Y, Z) cells that each let a share through. `origin` is the first one's centre."""
     levels = np.stack([_openness(clear, axis, side) for axis in range(3) for side in (1, -1)])
     levels = (DARKEST + (1 - DARKEST) * levels) * AMBIENT[:, None, None, None]
     for *position, strength in lamps:

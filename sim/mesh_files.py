@@ -11,6 +11,8 @@ import numpy as np
 import trimesh
 from PIL import Image
 from trimesh.resolvers import FilePathResolver
+from trimesh.visual.color import to_rgba
+from trimesh.visual.material import PBRMaterial
 
 from ..recordings.errors import NavLensError
 from .lighting import even_light
@@ -19,27 +21,32 @@ from .mesh import Mesh, pack_textures
 MOST_BYTES = 1_000_000_000
 MOST_FACES = 5_000_000
 MOST_TEXELS = 150_000_000  # beyond this, textures are shrunk
+FURTHEST_M = 10_000  # further out, single precision blurs millimetres
 PLAIN = (0.8, 0.79, 0.76)  # for what has no colour
 COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
-OTHER_DOWNLOADS = (
+UNDECODABLE = (
+    "The textures of {} cannot be decoded: they are Basis-compressed, or damaged. "
     'For HM3D, use the "glb" download, not the "habitat" one with its .basis.glb files. For Matterport3D, '
     'use the OBJ in the "matterport_mesh" download. Otherwise export it with PNG or JPEG textures.'
 )
 
 
 class _Companions(FilePathResolver):
-    """Fetches the files that a mesh names, and remembers those that are not there."""
+    """Fetches the files that a mesh names, and remembers those that are absent or unreadable."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
         self.missing: list[str] = []
+        self.undecodable = False
 
     def get(self, name: str) -> bytes:
         try:
-            return super().get(name)
+            data = super().get(name)
         except (OSError, ValueError):
             self.missing.append(name)
             raise
+        self.undecodable |= not (name.strip().lower().endswith((".mtl", ".bin")) or _is_image(data))
+        return data
 
 
 def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
@@ -47,7 +54,8 @@ def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
     kind, companions = path.suffix.lower()[1:], _Companions(path)
     if (size := path.stat().st_size) > MOST_BYTES:
         raise NavLensError(
-            f"{path.name} has {size / 1e6:,.0f} MB and the limit is {MOST_BYTES / 1e6:,.0f} MB. Simplify or crop it."
+            f"{path.name} has {size / 1e6:,.0f} MB and the limit is {MOST_BYTES / 1e6:,.0f} MB. "
+            "Simplify or crop it."
         )
     try:
         data = path.read_bytes()
@@ -61,6 +69,8 @@ def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
         raise NavLensError(
             f"{path.name} cannot be read as {kind.upper()} ({error}). Download or export it again."
         ) from error
+    if companions.undecodable:
+        raise NavLensError(UNDECODABLE.format(path.name))
     missing = ", ".join(sorted(set(companions.missing)))
     warning = (
         f"{path.name} is drawn without {missing}. Put that beside it, or use a GLB, which holds its textures."
@@ -73,33 +83,27 @@ def _check_glb(name: str, data: bytes) -> None:
     if data[:4] != b"glTF":
         raise ValueError("it does not begin as one")
     (length,) = struct.unpack_from("<I", data, 12)
-    gltf, start = json.loads(data[20 : 20 + length]), 28 + length
+    gltf = json.loads(data[20 : 20 + length])
     if packed := COMPRESSIONS.intersection(gltf.get("extensionsRequired", ())):
         raise NavLensError(f"{name} is compressed with {min(packed)}. Export it without mesh compression.")
     for material in gltf.get("materials", ()):
-        if used := material.get("pbrMetallicRoughness", {}).get("baseColorTexture"):
-            texture = gltf["textures"][used["index"]]
-            sources = [
-                held["source"]
-                for held in (texture, *texture.get("extensions", {}).values())
-                if "source" in held
-            ]
-            if sources and not _decodes(gltf, gltf["images"][sources[0]], data, start):
-                raise NavLensError(
-                    f"The textures of {name} cannot be decoded: they are Basis-compressed, or damaged. "
-                    + OTHER_DOWNLOADS
-                )
+        used = material.get("pbrMetallicRoughness", {}).get("baseColorTexture")
+        texture = gltf["textures"][used["index"]] if used else {}
+        holders = (texture, *texture.get("extensions", {}).values())
+        image = next((gltf["images"][held["source"]] for held in holders if "source" in held), {})
+        if "bufferView" in image:
+            view = gltf["bufferViews"][image["bufferView"]]
+            start = 28 + length + view.get("byteOffset", 0)
+            decodes = _is_image(data[start : start + view["byteLength"]])
+        else:
+            decodes = not re.search(r"image/(x-basis|ktx2)|\.(basis|ktx2)'", str(image))
+        if not decodes:
+            raise NavLensError(UNDECODABLE.format(name))
 
 
-def _decodes(gltf: dict[str, Any], image: dict[str, Any], data: bytes, start: int) -> bool:
-    if "bufferView" not in image:
-        return not re.search(
-            r"basis|ktx2", image.get("mimeType", "") + Path(image.get("uri", "")[-99:]).suffix
-        )
-    view = gltf["bufferViews"][image["bufferView"]]
-    start += view.get("byteOffset", 0)
+def _is_image(data: bytes) -> bool:
     try:
-        Image.open(io.BytesIO(data[start : start + view["byteLength"]]))
+        Image.open(io.BytesIO(data))
     except OSError:
         return False
     return True
@@ -127,8 +131,11 @@ def _merge(name: str, scene: trimesh.Scene) -> Mesh:
     corners, colors, uv, texture = (
         np.concatenate(arrays, dtype=np.float32) for arrays in zip(*chunks, strict=True)
     )
-    if not np.isfinite(corners).all():
-        raise ValueError("some vertices are not finite")
+    if not np.abs(corners).max() < FURTHEST_M:
+        raise NavLensError(
+            f"{name} has vertices that are not numbers or lie {FURTHEST_M:,} or more "
+            "from the origin. Centre it and scale it to metres."
+        )
     normals = trimesh.unitize(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
     largest = 1 << min(int(np.log2(MOST_TEXELS / max(len(images), 1)) / 2), 12)
     textures = pack_textures(list(images.values()), largest)
@@ -156,7 +163,7 @@ def _finish(part: trimesh.Trimesh) -> tuple[np.ndarray, np.ndarray, Image.Image 
         color = visual.face_colors[:, None, :3] / 255
     elif visual.kind == "texture":
         material = visual.material
-        if isinstance(material, trimesh.visual.material.PBRMaterial):
+        if isinstance(material, PBRMaterial):
             image, factor = material.baseColorTexture, material.baseColorFactor
             color = np.ones(3) if factor is None else (factor[:3] / 255) ** (1 / 2.2)  # glTF's are linear
         elif material.image is not None:
@@ -164,7 +171,7 @@ def _finish(part: trimesh.Trimesh) -> tuple[np.ndarray, np.ndarray, Image.Image 
         elif "kd" in {key.lower() for key in material.kwargs}:
             color = material.diffuse[:3] / 255
         if "color" in visual.vertex_attributes:
-            color = color * trimesh.visual.to_rgba(visual.vertex_attributes["color"])[part.faces, :3] / 255
+            color = color * to_rgba(visual.vertex_attributes["color"])[part.faces, :3] / 255
         if image is not None and visual.uv is not None:
             uv = visual.uv[part.faces] * (1, -1)
     return np.broadcast_to(color, (len(part.faces), 3, 3)), uv, image

@@ -49,7 +49,7 @@ def _guess_up(mesh: Mesh) -> str:
 
 
 def _light(vertices: np.ndarray, faces: np.ndarray) -> Light:
-    """Ambient occlusion for a modelled scene, told by its exactly square walls. A scan has its own shadows."""
+    """Ambient occlusion for a modelled scene, told by its exactly square walls. Scans have their own."""
     a, b, c = vertices[faces.T]
     normals = np.abs(np.cross(b - a, c - a))
     areas = np.linalg.norm(normals, axis=1)

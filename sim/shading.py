@@ -46,7 +46,7 @@ def _lattice(value: float, size: int) -> tuple[int, int]:
 
 
 @inlined
-def _trilinear(levels: np.ndarray, at: int, dx: int, dy: int, x: int, y: int, z: int) -> float:
+def _trilinear(levels: np.ndarray, at: int, dx: int, dy: int, x: int, y: int, z: int) -> np.float32:
     near = far = 0
     for offset, share in (
         (0, (256 - x) * (256 - y)),
@@ -97,7 +97,7 @@ def surfaces(
             width = (F(pixel_m[0]) + F(pixel_m[1]) * distances[ray]) * facets[face, 3]
             width /= math.sqrt(abs(facing) + F(0.01))
             # A float's bits rise as its logarithm does: here, the mip level in 256ths.
-            level = min(max((F(width).view(np.int32) >> 15) - 127 * 256, 0), MIP_LEVELS * 256 - 257)
+            level = min(max(int(F(width).view(np.int32) >> 15) - 127 * 256, 0), MIP_LEVELS * 256 - 257)
             fine, coarse = level >> 8, (level >> 8) + 1
             texel = _blend(
                 _bilinear(texels, levels[texture, fine, 0], levels[texture, fine, 1], s, t),

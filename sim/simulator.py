@@ -18,6 +18,7 @@ __all__ = ["LOOK_DOWN", "LOOK_UP", "Body", "Simulator", "View"]
 
 STEP_NOISE_M = 0.025
 TURN_NOISE_DEG = 1.5
+OFF_FLOOR_M = 2.0  # no walk leads to a position that is further than this from any floor
 LOOK_UP, LOOK_DOWN = 4, 5  # RxR-CE's two further actions
 
 
@@ -91,6 +92,8 @@ class Simulator:
 
     def geodesic(self, start: np.ndarray, goal: np.ndarray) -> float:
         """The length of the shortest walk between two positions, or infinity if there is none."""
+        if any(math.dist(self.walkable.snap(end), end) > OFF_FLOOR_M for end in (start, goal)):
+            return math.inf
         if self._goal is None or self._goal[0] != list(goal):
             self._goal = list(goal), self.walkable.field(goal)
         return self._goal[1].distance(start)

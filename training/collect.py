@@ -81,7 +81,8 @@ def _record(folder: Path, rng: Random, index: int) -> None:
     person, track, lag = dress(rng, "walking", rng.choice(COLORS)), _track(scene, rng), rng.randint(8, 12)
     headings, frames = heading_of(np.gradient(track, axis=0)), []
     for frame, (behind, feet) in enumerate(zip(track, track[lag:], strict=False)):
-        stance = Stance(*feet.tolist(), float(headings[frame + lag]), frame * STEP_M, 1.0)
+        x, y, z = feet.tolist()
+        stance = Stance(x, y, z, float(headings[frame + lag]), frame * STEP_M, 1.0)
         eye = behind + (0, height_m, 0)
         gaze = feet + (0, LOOK_AT_M, 0) - eye
         pose = tilted(camera_pose(eye, float(heading_of(gaze))), np.arcsin(gaze[1] / np.linalg.norm(gaze)))

@@ -1,5 +1,7 @@
 """Every kind of thing that a home may hold: what it is called, its sizes and colours, and who draws it."""
 
+# ruff: noqa: E501 (the table reads best with one row to a line)
+
 import math
 from collections.abc import Callable
 from random import Random

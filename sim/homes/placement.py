@@ -119,7 +119,7 @@ class Floor:
     def by_wall(
         self, group: Sequence[Piece], cost: Callable[[Frame], float] | None = None, outer: bool = False
     ) -> Frame | None:
-        """Place a group against a wall, where `cost` is least or else at random; `outer` walls face outdoors."""
+        """Place a group by a wall, where `cost` is least or else at random. `outer` walls face outdoors."""
         boxes = [piece.box() for piece in group]
         left, right = min(box[0] for box in boxes), max(box[3] for box in boxes)
         spots = []

@@ -1,5 +1,7 @@
 """What homes cost to build, render and navigate. Run on a quiet machine: python benchmarks/rendering.py"""
 
+# pyright: reportMissingImports=false
+
 import json
 import time
 from collections import defaultdict

@@ -1,5 +1,6 @@
 """Reading a GLB, OBJ or PLY file into a mesh, in the file's own axes."""
 
+import codecs
 import io
 import json
 import re
@@ -45,8 +46,9 @@ class _Companions(FilePathResolver):
         except (OSError, ValueError):
             self.missing.append(name)
             raise
-        self.undecodable |= not (name.strip().lower().endswith((".mtl", ".bin")) or _is_image(data))
-        return data
+        suffix = Path(name.strip()).suffix.lower()
+        self.undecodable |= suffix not in (".mtl", ".bin") and not _is_image(data)
+        return _tidy(data) if suffix == ".mtl" else data
 
 
 def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
@@ -61,6 +63,8 @@ def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
         data = path.read_bytes()
         if kind == "glb":
             _check_glb(path.name, data)
+        elif kind == "obj":
+            data = _tidy(data)
         scene = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False)
         mesh = _merge(path.name, scene)
     except NavLensError:
@@ -99,6 +103,11 @@ def _check_glb(name: str, data: bytes) -> None:
             decodes = not re.search(r"image/(x-basis|ktx2)|\.(basis|ktx2)'", str(image))
         if not decodes:
             raise NavLensError(UNDECODABLE.format(name))
+
+
+def _tidy(text: bytes) -> bytes:
+    """trimesh drops a line that follows a byte order mark or is separated by tabs."""
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ")
 
 
 def _is_image(data: bytes) -> bool:

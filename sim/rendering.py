@@ -11,7 +11,8 @@ from .capsules import NOBODY, Capsules
 from .labels import CATEGORIES
 from .mesh import Mesh
 
-EDGE_CONTRAST = 24
+EDGE_CONTRASTS = (24, 32, 44, 64, 96, 255)  # a busy view smooths only its stronger edges, to bound its cost
+MOST_EDGE_SHARE = 0.125
 EDGE_SAMPLES = np.array([(0.36, 0.14), (-0.3, 0.3), (-0.08, -0.38)], np.float32)  # in pixels, off centre
 
 
@@ -78,13 +79,15 @@ class Camera:
         """(H, W, 3) uint8. Pixels on an edge get more rays, and textures are filtered, against aliasing."""
         shape = (self._height, self._width)
         rgb = self._hits.colors((0.0, self._pixel))
-        edge = shading.edges(rgb.reshape(*shape, 3), self._hits.faces.reshape(shape), EDGE_CONTRAST)
+        image, faces = rgb.reshape(*shape, 3), self._hits.faces.reshape(shape)
+        edges = (shading.edges(image, faces, contrast) for contrast in EDGE_CONTRASTS)
+        edge = next(edge for edge in edges if len(edge) <= max(MOST_EDGE_SHARE * len(rgb), 5000))
         if len(edge):
             offsets = EDGE_SAMPLES @ self._axes[:2] * self._pixel
             extra = self._directions.take(edge, axis=0)[:, None] + offsets
             samples = self._cast(extra.reshape(-1, 3)).colors((0.0, self._pixel)).reshape(extra.shape)
             rgb[edge] = (samples.sum(1, np.uint16) + rgb.take(edge, axis=0)) // (len(offsets) + 1)
-        return rgb.reshape(*shape, 3)
+        return image
 
     def view(self, shaded: bool = True) -> View:
         shape = (self._height, self._width)

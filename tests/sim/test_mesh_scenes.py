@@ -214,3 +214,33 @@ def test_a_changed_file_is_read_again(walled, tmp_path):
     for mesh in (walled(2, 2, 2.5), walled(3, 2, 2.5, [(0, 0, 0), (1, 1, 1)])):
         mesh.export(tmp_path / "room.ply")
         assert len(load_scene(tmp_path / "room.ply").mesh.faces) == len(mesh.faces)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: f"{text}# Küche\n".encode("cp1252"),
+        lambda text: text.replace(" ", "\t").encode(),
+        lambda text: text.replace(" ", "  ").encode(),
+        lambda text: text.replace("f 1 2 3 4", "f -5 -4 -3 -2").encode(),
+    ],
+    ids=["crlf", "bom", "cp1252", "tabs", "padded", "relative"],
+)
+def test_an_obj_reads_the_same_however_it_was_saved(tmp_path, save):
+    (tmp_path / "floor.obj").write_bytes(save("v -2 0 -3\nv -2 0 3\nv 2 0 3\nv 2 0 -3\nv 9 9 9\nf 1 2 3 4\n"))
+    vertices = load_scene(tmp_path / "floor.obj").mesh.vertices
+    assert np.abs(vertices).tolist() == [[2, 0, 3]] * 6
+
+
+def test_each_material_of_an_obj_keeps_its_own_look(tmp_path):
+    Image.new("RGB", (8, 8), RED).save(tmp_path / "red wall.jpg")
+    (tmp_path / "room.mtl").write_text(
+        "newmtl wall\nmap_Kd red wall.jpg\nnewmtl floor\nKd 0 0 1\n", "utf-8-sig"
+    )
+    vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in poster().vertices)
+    faces = "usemtl wall\nf 1/1 2/1 3/1 4/1\nusemtl floor\nf 1 5 6 2\n"
+    (tmp_path / "room.obj").write_text(f"mtllib room.mtl\n{vertices}vt 0.5 0.5\n{faces}")
+    rgb = from_the_middle(tmp_path / "room.obj")
+    assert ((rgb[[120, 235], 160] > 128) == (np.array([RED, BLUE]) > 0)).all()

@@ -10,7 +10,7 @@ from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Body, Simulator
 
 RXR = Body(turn_deg=30, radius_m=0.18, height_m=0.88, camera_height_m=0.88, hfov_deg=79, sliding=False)
-CELL_M = 0.05 + 1e-3
+CELL_M = 0.05
 shares = st.floats(0, 1, exclude_max=True)
 
 
@@ -27,10 +27,10 @@ def test_edges_and_geodesics_match_habitat(partitioned_room, body, edge_m, geode
     simulator = Simulator(load_scene(partitioned_room), body)
     for side in (-1, 1):
         assert simulator.walkable.snap(np.array([side * 3.5, 0, 0]))[0] == pytest.approx(
-            side * edge_m, abs=CELL_M
+            side * edge_m, abs=1e-3
         )
     assert simulator.geodesic(np.array([-1, 0, 1]), np.array([-1, 0, 3])) == pytest.approx(
-        geodesic_m, rel=0.03
+        geodesic_m, rel=0.01
     )
 
 

@@ -1,0 +1,213 @@
+"""The Gradio page: the Live and Episode tabs, above the one workbench that they share."""
+
+import html
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import gradio.themes as themes
+
+from ..sim.loading import MESH_SUFFIXES
+from ..viewers import palette, panels
+from ..viewers.layers import LAYERS
+from ..viewers.rerun_files import VERSION
+from ..viewers.rerun_view import MAX_DEPTH_M
+from .library import COMPANION_SUFFIXES, MAX_UPLOAD_MB
+from .screen import Screen
+from .stage import AGENTS, MAX_PEOPLE
+from .visit import Visit
+
+FOLDER = Path(str(files("navlens.assets"))) / "page"
+HOMES = [f"home:{seed}" for seed in range(1, 13)]
+SUGGESTIONS = 3
+DAY_S = 86_400  # how long Gradio keeps its own copy of an upload
+QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
+CONNECT = f"""async (visit) => {{
+    const workbench = await import(new URL("page/workbench.js", location.href));
+    workbench.connect(visit, "rerun/{VERSION}");
+}}"""
+FORWARD_EVENTS = """
+    element.addEventListener("opened", () => trigger("submit"));
+    element.addEventListener("controls", () => trigger("select"));
+"""
+
+Updates = dict[Any, Any]
+
+
+class Page:
+    def __init__(self, screens: dict[str, Screen], first_tab: str) -> None:
+        self._screens = screens
+        with gr.Blocks(
+            title="NavLens", analytics_enabled=False, fill_width=True, delete_cache=(DAY_S, DAY_S)
+        ) as self.blocks:
+            logo = (FOLDER / "logo.svg").read_text(encoding="utf-8")
+            gr.HTML(f"<h1>{logo}NavLens</h1>", elem_id="brand", js_on_load=None)
+            with gr.Tabs(selected=first_tab, elem_id="tabs"):
+                with gr.Tab("Live", id="live", render_children=True) as self._live:
+                    self._live_controls()
+                with gr.Tab("Episode", id="episode", render_children=True) as self._episode:
+                    self._episode_controls()
+            self._workbench = gr.HTML(
+                panels.templates.get_template("workbench.html").render(
+                    layers=LAYERS, max_depth_m=MAX_DEPTH_M, max_upload_mb=MAX_UPLOAD_MB
+                ),
+                apply_default_css=False,
+                js_on_load=FORWARD_EVENTS,
+            )
+            self._wire()
+
+    def _live_controls(self) -> None:
+        with gr.Row(elem_id="setup"):
+            self._scene = gr.Dropdown(HOMES, label="Scene", allow_custom_value=True, elem_id="scene")
+            self._people = gr.Number(0, label=f"People (0–{MAX_PEOPLE})", elem_id="people")
+            self._agent = gr.Dropdown(list(AGENTS), label="Agent", filterable=False, elem_id="agent")
+            suffixes = [*MESH_SUFFIXES, *COMPANION_SUFFIXES]
+            self._mesh = gr.UploadButton(
+                "Upload a scene", file_types=suffixes, file_count="multiple", elem_id="mesh"
+            )
+            self._up = gr.Dropdown(["auto", "y", "z"], label="Its up axis", filterable=False, elem_id="up")
+        with gr.Row():
+            self._text = gr.Textbox(
+                label="Instruction",
+                placeholder="Tell the agent where to go, or pick a suggestion",
+                container=False,
+                max_lines=1,
+                elem_id="instruction",
+            )
+            self._go = gr.Button("Go", variant="primary", elem_id="go")
+            self._pause = gr.Button("Pause", interactive=False)
+            self._step = gr.Button("Step")
+            self._stop = gr.Button("Stop", interactive=False)
+            self._reset = gr.Button("Reset")
+        with gr.Row(elem_id="suggestions"):
+            self._suggestions = [gr.Button(visible=False) for _ in range(SUGGESTIONS)]
+
+    def _episode_controls(self) -> None:
+        with gr.Row():
+            self._recording = gr.Dropdown(label="Recording", container=False, elem_id="recording")
+            self._file = gr.UploadButton("Upload a recording", elem_id="recording-file")
+        self._about = gr.HTML(elem_id="about", js_on_load=None)
+
+    def _wire(self) -> None:
+        setup = self._describe_scene, [self._scene]
+        listing = self._describe_recordings, [self._recording, self._about]
+        text, scene, up = self._text, self._scene, self._up
+        self._on([self._go.click, text.submit], Visit.go, [text])
+        self._on([self._step.click], Visit.step, [text])
+        self._on([self._pause.click], Visit.pause)
+        self._on([self._stop.click], Visit.stop)
+        self._on([self._reset.click], lambda visit: visit.stage.reset())
+        for button in self._suggestions:
+            self._on([button.click], Visit.go, [button])
+            button.click(None, button, text, js="text => text")
+        self._on([scene.input, up.input], Visit.choose_scene, [scene, up], *setup)
+        self._on([self._people.input], Visit.set_people, [self._people])
+        self._on([self._agent.input], Visit.choose_agent, [self._agent])
+        self._on([self._mesh.upload], Visit.upload_scene, [self._mesh, up], *setup)
+        self._on([self._live.select], lambda visit: visit.switch("live"))
+        self._on([self._episode.select], lambda visit: visit.switch("episode"), [], *listing)
+        self._on([self._recording.input], Visit.choose_recording, [self._recording], *listing)
+        self._on([self._file.upload], Visit.upload_recording, [self._file], *listing)
+
+        buttons = [self._go, self._pause, self._stop, *self._suggestions]
+        self._on([self._workbench.select], None, [], self._describe_run, buttons)
+        self._on([self._workbench.submit], None, [], *setup)
+        self._on([self._workbench.submit], None, [], *listing)
+
+        def session(request: gr.Request) -> str | None:
+            return request.session_hash
+
+        visit_id = gr.Textbox(visible="hidden")
+        self.blocks.load(session, None, visit_id, **QUIET).success(None, visit_id, js=CONNECT)
+
+    def _on(
+        self,
+        triggers: list[Any],
+        act: Callable[..., None] | None,
+        inputs: list[Any] | None = None,
+        describe: Callable[[Visit], Updates] | None = None,
+        outputs: list[Any] | None = None,
+    ) -> None:
+        """Run `act` on the tab's visit, then bring `outputs` into line with whatever came of it."""
+
+        def handle(request: gr.Request, *values: Any) -> Updates | None:
+            screen = self._screens.get(str(request.session_hash))
+            if screen is None:  # not connected yet, or no longer: the workbench says which
+                return gr.skip() if outputs else None
+            if act is not None:
+                with screen.visit.acting():
+                    act(screen.visit, *values)
+            return describe(screen.visit) if describe else None
+
+        gr.on(triggers, handle, inputs, outputs, trigger_mode="always_last", **QUIET)
+
+    def _describe_scene(self, visit: Visit) -> Updates:
+        name = Path(visit.stage.setup.scene).name
+        return {self._scene: gr.update(value=name, choices=[*visit.scenes, *HOMES])}
+
+    def _describe_run(self, visit: Visit) -> Updates:
+        stage = visit.stage
+        state = stage.state
+        busy = state in ("running", "loading")
+        updates: Updates = {
+            self._go: gr.update(interactive=state != "loading"),
+            self._pause: gr.update(interactive=state == "running"),
+            self._stop: gr.update(interactive=state in ("running", "paused")),
+        }
+        if busy:
+            return updates | {button: gr.update(interactive=False) for button in self._suggestions}
+        texts = stage.suggestions(SUGGESTIONS) + [""] * SUGGESTIONS
+        for button, text in zip(self._suggestions, texts, strict=False):
+            updates[button] = gr.update(value=text, visible=bool(text), interactive=True)
+        return updates
+
+    def _describe_recordings(self, visit: Visit) -> Updates:
+        recording = visit.opened
+        header = recording.header
+        facts = {
+            "Scene": header.scene,
+            "Agent": header.agent,
+            "People": header.people,
+            "File": recording.path,
+        }
+        about = "  ·  ".join(f"{name}: {value}" for name, value in facts.items() if value)
+        choices = [(name, str(path)) for path, name in visit.recordings().items()]
+        return {
+            self._recording: gr.update(choices=choices, value=str(recording.path)),
+            self._about: f"<p>{html.escape(about)}</p>",
+        }
+
+
+def appearance() -> dict[str, Any]:
+    """The arguments of `mount_gradio_app` that give the page its look."""
+    font = themes.LocalFont("IBM Plex Sans", weights=(400, 700))
+    theme = themes.Base(primary_hue="slate", neutral_hue="slate", font=[font, "sans-serif"]).set(
+        body_background_fill_dark="var(--page)",
+        background_fill_primary_dark="var(--raised)",
+        body_text_color_dark="var(--text)",
+        input_background_fill_dark="var(--raised)",
+        input_border_color_dark="var(--line)",
+        input_border_color_focus_dark="var(--muted)",
+        input_border_width="1px",
+        input_placeholder_color_dark="var(--muted)",
+        block_background_fill_dark="transparent",
+        button_border_width="1px",
+        button_primary_background_fill_dark="var(--text)",
+        button_primary_background_fill_hover_dark="white",
+        button_primary_text_color_dark="var(--page)",
+        button_primary_text_color_hover_dark="var(--page)",
+        button_secondary_background_fill_dark="var(--raised)",
+        button_secondary_background_fill_hover_dark="var(--line)",
+        button_secondary_border_color_dark="var(--line)",
+    )
+    sheets = [(FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "workbench.css")]
+    # In the head, as Gradio rewrites the selectors of what it is given as `css`.
+    head = f"<style>{palette.css_variables()}{''.join(sheets)}</style>"
+    return {
+        "theme": theme,
+        "head": head,
+        "js": "document.body.classList.add('dark')",
+        "favicon_path": str(FOLDER / "logo.svg"),
+    }

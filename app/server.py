@@ -1,0 +1,131 @@
+"""One port for the page, both viewers and their streams."""
+
+import asyncio
+import errno
+import socket
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import gradio as gr
+import uvicorn
+import viser
+from fastapi import FastAPI, HTTPException, Response, WebSocket, WebSocketDisconnect
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from ..recordings.errors import NavLensError
+from ..viewers.rerun_files import MEDIA_TYPES, VERSION, viewer_files
+from ..viewers.viser_view import ViserView
+from .channel import converse
+from .encoders import Encoders
+from .guard import Guard
+from .library import MAX_UPLOAD_MB, Library
+from .page import FOLDER, Page, appearance
+from .relay import CLIENT_PAGE, ViserRelay
+from .screen import Screen
+from .visit import Visit
+
+DEFAULT_PORTS = range(7860, 7960)
+
+
+def serve(paths: list[Path], host: str, port: int | None, open_browser: bool) -> None:
+    """Run the app until it is interrupted. Without a port it takes the first free one from 7860."""
+    library = Library(paths)
+    with listen(host, port) as listener:
+        app = Guard(create_app(library), host)
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        print(f"NavLens is at {url} (Ctrl+C stops it)", flush=True)
+        if open_browser:
+            webbrowser.open(url)
+        config = uvicorn.Config(
+            app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in DEFAULT_PORTS if port is None else [port]:
+        try:
+            return socket.create_server((host, candidate), family=family)
+        except (OSError, OverflowError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE:
+                raise NavLensError(
+                    f"Cannot listen on {host}, port {candidate}: {error}. Choose another --host or --port."
+                ) from error
+    raise NavLensError(
+        f"Port {port or DEFAULT_PORTS[0]} is in use. Stop what holds it, or choose another with --port."
+    )
+
+
+def create_app(library: Library) -> FastAPI:
+    screens: dict[str, Screen] = {}
+    encoders = Encoders()
+
+    def attach(visit_id: str, client: viser.ClientHandle) -> None:
+        if screen := screens.get(visit_id):
+            screen.viser = ViserView(client)
+
+    def leave(visit_id: str) -> None:
+        if screen := screens.pop(visit_id, None):
+            screen.visit.close()
+            screen.close()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        encoders.fetch()
+        yield
+        for visit_id in list(screens):
+            leave(visit_id)
+        relay.stop()
+
+    relay = ViserRelay(attach)
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.screens = screens
+    app.mount("/page", StaticFiles(directory=FOLDER))
+
+    @app.get(f"/rerun/{VERSION}/{{name}}")
+    def rerun_file(name: str) -> Response:
+        if name not in MEDIA_TYPES:
+            raise HTTPException(404)
+        forever = {"Cache-Control": "max-age=31536000, immutable"}
+        return Response(viewer_files()[name], media_type=MEDIA_TYPES[name], headers=forever)
+
+    @app.get("/viser/{visit_id}/")
+    def viser_page() -> FileResponse:
+        return FileResponse(CLIENT_PAGE)
+
+    @app.websocket("/viser/{visit_id}")
+    async def viser_stream(browser: WebSocket, visit_id: str) -> None:
+        await (relay.relay(browser, visit_id) if visit_id in screens else browser.close())
+
+    @app.websocket("/visit/{visit_id}")
+    async def workbench_stream(browser: WebSocket, visit_id: str) -> None:
+        """A tab's state lives exactly as long as this connection."""
+        if visit_id in screens:
+            return await browser.close()
+        screens[visit_id] = Screen(await asyncio.to_thread(Visit, library, encoders))
+        try:
+            await browser.accept()
+            await converse(browser, screens[visit_id])
+        except* WebSocketDisconnect:
+            pass
+        finally:
+            await asyncio.to_thread(leave, visit_id)
+
+    page = Page(screens, "episode" if library.paths else "live")
+    return gr.mount_gradio_app(
+        app,
+        page.blocks,
+        "/",
+        ssr_mode=False,
+        footer_links=[],
+        run_history=False,
+        enable_monitoring=False,
+        mcp_server=False,
+        max_file_size=f"{MAX_UPLOAD_MB}mb",
+        **appearance(),
+    )

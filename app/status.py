@@ -1,0 +1,52 @@
+"""What the page says about a visit: its state, in words and as flags."""
+
+from typing import Any
+
+from .visit import Visit
+
+LIVE = {
+    "ready": "Ready. Press Go, or drive with the arrow keys.",
+    "loading": "Loading the agent…",
+    "running": "Walking",
+    "paused": "Paused. Go resumes, and the arrow keys drive.",
+    "stop": "The agent chose to stop. Give a follow-up, or reset.",
+    "user": "You stopped the agent. Give a follow-up, or reset.",
+    "max_steps": "The agent ran out of steps. Give a follow-up, or reset.",
+    "failed": "The episode failed. Reset to start again.",
+}
+ENDINGS = {
+    "stop": "the agent chose to stop",
+    "user": "ended by the user",
+    "max_steps": "the agent ran out of steps",
+    None: "this episode has no ending yet",
+}
+
+
+def describe(visit: Visit) -> dict[str, Any]:
+    recording, stage, encoders = visit.recording, visit.stage, visit.encoders
+    run, state, progress = stage.run, stage.state, encoders.progress
+    unavailable = encoders.error if visit.tab == "live" and run is None and progress is None else ""
+    if progress is not None:
+        status = f"Downloading the agent's encoders: {progress:.0%}"
+    elif visit.tab == "episode":
+        status = f"Replay: {ENDINGS.get(recording.stop_reason, recording.stop_reason)}"
+    elif unavailable:
+        status = "The encoders could not be downloaded. Replay still works."
+    elif recording is visit.demo and state == "ready":
+        status = "A recorded demo. Give an instruction to run the agent live."
+    else:
+        status = LIVE.get((run and run.stop_reason) or state, "")
+    return {
+        "status": status,
+        "download": progress,
+        "notice": visit.notice or (run and run.error) or unavailable,
+        "requests": visit.requests,  # a notice that was dismissed comes back if it is earned again
+        # Changes whenever Gradio's buttons and suggestions should.
+        "controls": f"{state} {stage.resets} {len(run.recording) if run and state != 'running' else ''}",
+        "flags": {
+            "state": state,
+            "tab": visit.tab,
+            "playing": visit.cursor.playing(len(recording) - 1),
+            "waiting": recording is stage.preview,
+        },
+    }

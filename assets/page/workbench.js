@@ -1,0 +1,174 @@
+// Shows the frames that the server sends, and asks for the next only once the last is on screen.
+
+import { RerunViewer, ViserViewer } from "./viewers.js";
+
+const KEYS = { ArrowUp: 1, KeyW: 1, ArrowLeft: 2, KeyA: 2, ArrowRight: 3, KeyD: 3 };
+const $ = (id) => document.getElementById(id);
+const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
+
+export const rerun = new RerunViewer();
+export const viser = new ViserViewer();
+let socket;
+let frame = { step: 0, last: 0 };
+let wanted = null; // a step that the user asked for and that is not on screen yet
+
+function send(type, values = {}) {
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type, ...values }));
+}
+
+function seek(step) {
+  wanted = Math.max(0, Math.min(step, frame.last));
+  send("seek", { step: wanted });
+}
+
+function notify(text) {
+  $("notice").firstElementChild.textContent = text;
+  $("notice").hidden = !text;
+}
+
+function tellGradio(what) {
+  $("workbench").dispatchEvent(new Event(what, { bubbles: true }));
+}
+
+function sendLayers() {
+  send("layers", { names: [...all("[data-layer]:checked")].map((box) => box.dataset.layer) });
+}
+
+async function show(next, rrd) {
+  const changed = (key) => next[key] !== frame[key];
+  if (!frame.flags) tellGradio("opened");
+  if (changed("controls")) tellGradio("controls");
+  if (changed("notice") || changed("requests")) notify(next.notice);
+  if (next.step === wanted || changed("recording")) wanted = null;
+  frame = next;
+
+  const { map, ...panels } = frame.parts;
+  if (map) showMap(map);
+  for (const [id, html] of Object.entries(panels)) $(id).innerHTML = html;
+  Object.assign($("workbench").dataset, frame.flags);
+  for (const element of all("[data-needs]")) {
+    const absent = !frame.present[element.dataset.needs];
+    element.classList.toggle("absent", absent);
+    element.title = (absent && element.dataset.remedy) || "";
+  }
+  $("cursor").max = frame.last;
+  $("cursor").value = wanted ?? frame.step;
+  $("position").textContent = `step ${frame.step} of ${frame.last}`;
+  $("status").textContent = frame.status;
+  $("download").hidden = frame.download === null;
+  $("download").value = frame.download ?? 0;
+  if (frame.still) Object.assign($("still"), { src: frame.still, hidden: false });
+
+  await Promise.all([
+    rrd && rerun.show(frame.recording, rrd, frame.step, frame.last).then(() => ($("still").hidden = true)),
+    frame.stamp && viser.show(frame.stamp),
+  ]);
+  const moving = frame.flags.state === "running" || frame.flags.playing;
+  for (const viewer of [rerun, viser]) viewer.rest(moving ? 2000 : 300);
+  const viewers = [rrd && "rerun", frame.stamp && "viser"].filter(Boolean).join(" ");
+  Object.assign($("workbench").dataset, { drawn: frame.step, drawnIn: viewers, drawnOf: frame.recording });
+  $("workbench").dispatchEvent(new CustomEvent("drawn", { detail: frame }));
+}
+
+function showMap({ bounds, plan }) {
+  const [x, y, width, height] = bounds;
+  // Less most of the margin that a plan comes with.
+  $("map").setAttribute("viewBox", [x + 0.6, y + 0.6, width - 1.2, height - 1.2].join(" "));
+  for (const [name, value] of Object.entries({ x, y, width, height, href: plan })) {
+    $("plan").setAttribute(name, value);
+  }
+}
+
+function onKey(event) {
+  const typing = event.target.closest?.("input:not([type=checkbox], [type=range]), textarea, select");
+  const action = KEYS[event.code];
+  if (typing || !action || event.ctrlKey || event.metaKey || event.altKey) return;
+  const live = $("workbench").dataset.tab === "live";
+  if (live && event.target === $("cursor")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  if (live) send("drive", { action, text: document.querySelector("#instruction input, #instruction textarea").value });
+  else if (action !== 1) seek((wanted ?? frame.step) + (action === 2 ? -1 : 1));
+}
+
+function listenToMap() {
+  const onMap = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform($("map").getScreenCTM().inverse());
+  const aim = (from, to) => {
+    for (const [name, value] of Object.entries({ x1: from.x, y1: from.y, x2: to.x, y2: to.y })) {
+      $("aim").setAttribute(name, value);
+    }
+  };
+  let start = null;
+  $("map").onpointerdown = (event) => {
+    if ($("workbench").dataset.tab !== "live" || event.button) return;
+    start = onMap(event);
+    $("map").setPointerCapture(event.pointerId);
+  };
+  $("map").onpointermove = (event) => start && aim(start, onMap(event));
+  $("map").onpointerup = (event) => {
+    if (!start) return;
+    const end = onMap(event);
+    const [dx, dz] = [end.x - start.x, end.y - start.y];
+    send("place", { x: start.x, z: start.y, heading: Math.hypot(dx, dz) > 0.4 ? Math.atan2(-dx, -dz) : null });
+    aim(start, start);
+    start = null;
+  };
+}
+
+/** The server enforces the limit too, but only after the browser has sent that much. */
+function refuseLargeFiles(event) {
+  const limit = Number($("workbench").dataset.maxUploadMb);
+  const megabytes = [...(event.target.files ?? [])].reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
+  if (megabytes <= limit) return;
+  event.stopPropagation();
+  event.target.value = "";
+  notify(`That is ${Math.ceil(megabytes)} MB, and an upload may take ${limit} MB. Give it to the navlens command instead.`);
+}
+
+function listen() {
+  window.addEventListener("change", refuseLargeFiles, true);
+  $("cursor").oninput = () => seek($("cursor").valueAsNumber);
+  $("back").onclick = () => seek((wanted ?? frame.step) - 1);
+  $("next").onclick = () => seek((wanted ?? frame.step) + 1);
+  $("play").onclick = () => ((wanted = null), send("play"));
+  $("plots").onchange = () => send("plot", { name: $("plots").value });
+  $("notice").lastElementChild.onclick = () => notify("");
+  $("workbench").addEventListener("pointerdown", ({ target }) => {
+    const step = target.closest("[data-seek]")?.dataset.seek;
+    if (step) seek(Number(step));
+  });
+  for (const box of all("[data-layer]")) box.onchange = sendLayers;
+  window.addEventListener("keydown", onKey, true);
+  $("suggestions").onpointerover = ({ target }) => target.matches("button") && (target.title = target.innerText);
+  listenToMap();
+}
+
+function stopFollowing() {
+  const [box] = all("[data-layer=follow]:checked");
+  box?.click();
+}
+
+/** Called once, with the id of this tab's Gradio session. */
+export function connect(visit, rerunFolder) {
+  socket = new WebSocket(new URL(`visit/${visit}`, location.href.replace(/^http/, "ws")));
+  socket.binaryType = "arraybuffer";
+  let rrd = null; // Rerun's bytes come just ahead of the frame that they belong to
+  socket.onmessage = ({ data }) => {
+    if (data instanceof ArrayBuffer) return void (rrd = new Uint8Array(data));
+    show(JSON.parse(data), rrd).finally(() => send("drawn"));
+    rrd = null;
+  };
+  socket.onclose = () => {
+    $("workbench").dataset.state = "lost";
+    notify("The connection to NavLens is lost. Start it again if it has stopped, then reload this page.");
+  };
+  socket.onopen = () => {
+    listen();
+    sendLayers();
+    viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, onKey);
+    rerun.start($("rerun"), rerunFolder, seek, onKey).then(
+      () => new ResizeObserver(() => send("rerun-height", { pixels: $("pictures").clientHeight })).observe($("pictures")),
+      (error) => notify(`The image viewer did not start, as it needs WebGL 2 and WebAssembly: ${error}`),
+    );
+  };
+}

@@ -1,0 +1,84 @@
+import re
+from html import unescape
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from navlens.recordings.recording import Recording
+from navlens.recordings.schema import Header, Step
+from navlens.viewers import layers, palette, panels, pictures
+from navlens.viewers.rerun_view import RerunView
+from navlens.viewers.track import CONFIDENCE, Track
+
+MARKUP = '<img src=x onerror="alert(1)"> {{7*7}} ${1+1} </span>'
+
+
+def texts(recording, index):
+    """Each panel as a reader sees it."""
+    track = Track(recording)
+    track.catch_up()
+    parts = panels.step_panels(track, index, CONFIDENCE)
+    return {name: " ".join(unescape(re.sub("<[^>]*>", " ", html)).split()) for name, html in parts.items()}
+
+
+def test_the_panels_say_what_the_step_holds(walk):
+    shown = texts(walk([2, 1, 3, 0]), 2)
+    assert shown["words"] == "Walk to the sofa"
+    assert shown["actions"].startswith("now right 100% +1 stop 100%")
+    assert shown["figures"] == "Tokens kept 194 of 576 Decision 12 ms Position error 0.00 m"
+    assert shown["tokens"].startswith("sofa step 2 in window 30.0%")
+    assert shown["shares"].startswith("words 50% window 50%")
+
+
+def test_markup_in_an_instruction_stays_text(walk):
+    assert texts(walk([0], MARKUP), 0)["words"] == MARKUP
+
+
+def test_a_panel_without_its_layer_says_what_to_record():
+    recording = Recording(Header())
+    recording.append(Step(0, MARKUP, action=1))
+    shown = texts(recording, 0)
+    assert shown["words"].startswith(f"{MARKUP} Record attention over the words")
+    assert shown["actions"].startswith("recorded forward Record action probabilities")
+    assert shown["tokens"].startswith("Record tokens and attention")
+    assert not any(layers.present(recording[0]).values())
+
+
+def test_the_brightest_tint_lies_on_the_most_attended_patch(walk):
+    step = walk([1, 0])[1]
+    plain, tinted = (np.asarray(pictures.camera(step, on), float) for on in (False, True))
+    change = np.abs(tinted - 0.85 * plain).reshape(12, 30, 16, 30, 3).mean(axis=(1, 3, 4))
+    assert change.argmax() == 20 and np.sort(change, axis=None)[-2] < 2
+
+
+def test_past_frames_light_only_the_patches_kept_at_the_cursor(walk):
+    recording = walk([1, 0])
+
+    def coloured_patches(index):
+        tile = np.asarray(pictures.past_frames(recording, index))[: pictures.TILE[1], : pictures.TILE[0]]
+        return np.flatnonzero(np.ptp(tile, axis=2).reshape(12, 12, 16, 12).any(axis=(1, 3))).tolist()
+
+    assert len(coloured_patches(0)) > 150
+    assert coloured_patches(1) == [5]
+
+
+@given(st.integers(0, 2000), st.integers(1, 8))
+def test_the_strip_shows_distinct_past_frames_in_order(index, window):
+    past = max(index + 1 - window, 0)
+    frames = pictures.choose_frames(index, past)
+    assert frames == sorted(set(frames)) and frames[0] == 0 and frames[-1] <= index
+    assert len(frames) == min(index + 1, pictures.PAST_FRAMES) and (not past or past - 1 in frames)
+
+
+def test_a_frame_for_rerun_does_not_grow_with_the_steps_skipped(walk):
+    track = Track(walk([2] * 12))
+    track.catch_up()
+    view = RerunView(track)
+    sizes = [len(view.draw(index, CONFIDENCE, True, 500)) for index in (4, 5, 11)]
+    view.close()
+    assert 50_000 < sizes[2] < 1.5 * sizes[1]
+
+
+def test_the_style_sheets_use_every_colour_of_the_palette_by_name(repository):
+    sheets = "".join(path.read_text() for path in (repository / "assets/page").glob("*.css"))
+    assert all(f"var({name})" in sheets for name in re.findall(r"--[\w-]+", palette.css_variables()))

@@ -1,0 +1,103 @@
+"""The camera, depth, past frames and signals, as a byte stream for Rerun's web viewer."""
+
+import uuid
+
+import numpy as np
+import rerun as rr
+import rerun.blueprint as rrb
+
+from . import palette, pictures
+from .track import CONFIDENCE, Track
+
+TIMELINE = "step"
+MAX_DEPTH_M = 6.0
+CAPTION_PX = 28
+
+
+class RerunView:
+    """One recording in one browser's viewer.
+
+    Only the signals lie on the timeline. Pictures are static, each replacing the last, so that skipped
+    steps cost nothing. They go uncompressed: the viewer decodes JPEG in the background, and shows an old
+    picture for as long as new ones keep coming.
+    """
+
+    def __init__(self, track: Track) -> None:
+        self.id = uuid.uuid4().hex
+        self._track = track
+        self._stream = rr.RecordingStream("navlens", recording_id=self.id, send_properties=False)
+        self._bytes = self._stream.binary_stream()
+        self._signals_sent = 0
+        self._layout: tuple[str, int] | None = None
+
+    def draw(self, index: int, plot: str, with_attention: bool, height_px: int) -> bytes:
+        """The RRD bytes that bring the viewer to a step."""
+        recording = self._track.recording
+        step = recording[index]
+        for name, image in (
+            ("camera", pictures.camera(step, with_attention)),
+            ("past", pictures.past_frames(recording, index)),
+        ):
+            if image is not None:
+                self._stream.log(name, rr.Image(np.asarray(image)), static=True)
+        if step.decision is not None and step.decision.depth_m is not None:
+            depth = step.decision.depth_m.astype(np.float32)
+            image = rr.DepthImage(depth, meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M))
+            self._stream.log("depth", image, static=True)
+        self._send_signals()
+        layout = plot, height_px
+        if layout != self._layout:
+            self._layout = layout
+            self._stream.send_blueprint(_blueprint(*layout))
+        return self._bytes.read() or b""
+
+    def close(self) -> None:
+        self._bytes.read()  # Rerun warns of bytes left unread
+        self._stream.disconnect()
+
+    def _send_signals(self) -> None:
+        rows = dict(enumerate(self._track.signals[self._signals_sent :], self._signals_sent))
+        if not rows:
+            return
+        self._signals_sent += len(rows)
+        for plot, line in {key for row in rows.values() for key in row}:
+            path = f"{_plot_path(plot)}/{rr.escape_entity_path_part(line)}"
+            values = {index: row[plot, line] for index, row in rows.items() if (plot, line) in row}
+            self._stream.log(path, rr.SeriesLines(colors=palette.of_line(line), widths=1.5), static=True)
+            self._send_column(path, values)
+        self._send_column("step", {index: index for index in rows})  # a timeline even without signals
+
+    def _send_column(self, path: str, values: dict[int, float]) -> None:
+        times = rr.TimeColumn(TIMELINE, sequence=list(values))
+        self._stream.send_columns(path, [times], rr.Scalars.columns(scalars=list(values.values())))
+
+
+def _plot_path(plot: str) -> str:
+    return f"signals/plot_{plot.encode().hex()}"
+
+
+def _blueprint(plot: str, height_px: int) -> rrb.Blueprint:
+    """The page's style sheet lays its captions over this grid, so the two share their proportions."""
+
+    def picture(name: str) -> rrb.Spatial2DView:
+        return rrb.Spatial2DView(origin=name, titlebar=False, background=palette.SURFACE)
+
+    def gap() -> rrb.View:
+        return rrb.TextDocumentView(origin="nothing", titlebar=False)
+
+    span = rr.TimeRange(rr.TimeRangeBoundary.infinite(), rr.TimeRangeBoundary.infinite())
+    signals = rrb.TimeSeriesView(
+        origin=_plot_path(plot),
+        titlebar=False,
+        plot_legend=rrb.PlotLegend(visible=False),
+        axis_x=rrb.TimeAxis(view_range=span, zoom_lock=True),
+        axis_y=rrb.ScalarAxis(range=(-0.03, 1.03)) if plot == CONFIDENCE else None,
+        background=rrb.archetypes.PlotBackground(color=palette.SURFACE),
+    )
+    upper, lower = (max(share * height_px - CAPTION_PX, 1) for share in (0.35, 0.3))
+    side = rrb.Vertical(picture("depth"), gap(), signals, row_shares=[upper, CAPTION_PX, upper])
+    top = rrb.Horizontal(picture("camera"), side, column_shares=[59, 41])
+    return rrb.Blueprint(
+        rrb.Vertical(top, gap(), picture("past"), row_shares=[2 * upper + CAPTION_PX, CAPTION_PX, lower]),
+        rrb.TimePanel(state="hidden", timeline=TIMELINE, play_state="paused"),
+    )

@@ -1,0 +1,134 @@
+"""What the viewers need from every step so far: paths and signals, in the world frame."""
+
+from itertools import groupby
+
+import numpy as np
+
+from ..recordings.geometry import camera_pose, forward, heading_of, transform
+from ..recordings.recording import Recording
+from ..recordings.schema import Action, Step, is_kept
+
+DEFAULT_VOXEL_M = 0.25
+CONFIDENCE, TOKENS, DRIFT = "Confidence", "Tokens", "Position error (m)"
+
+Signals = dict[tuple[str, str], float]  # (plot, line) -> value
+
+
+class Track:
+    """A recording, with its estimates aligned to the world through the first step's true camera.
+
+    Later true poses play no part in the alignment, so drift shows as it is.
+    """
+
+    def __init__(self, recording: Recording) -> None:
+        self.recording = recording
+        self.signals: list[Signals] = []
+        self.events: list[tuple[int, str, str]] = []  # step, kind and description
+        self._true: list[np.ndarray] = []
+        self._estimated: list[np.ndarray] = []
+        truth = recording.without_image(0).truth
+        origin = camera_pose(np.zeros(3), 0.0)
+        if truth is None:
+            self.camera_height_m = recording.header.camera_height_m
+            first_camera = camera_pose(np.array([0, self.camera_height_m, 0]), 0.0)
+        else:
+            first_camera = truth.world_from_camera
+            self.camera_height_m = float(first_camera[1, 3] - truth.position[1])
+        self.world_from_agent = first_camera @ np.linalg.inv(origin)
+
+    def __len__(self) -> int:
+        return len(self.signals)
+
+    def catch_up(self) -> None:
+        """Take in the steps that the recording has gained."""
+        for index in range(len(self), len(self.recording)):
+            step = self.recording.without_image(index)
+            pose = self.estimated_pose(step)
+            self._true.append(np.full(3, np.nan) if step.truth is None else step.truth.position)
+            self._estimated.append(np.full(3, np.nan) if pose is None else pose[0])
+            self.signals.append(self._signals(index, step))
+            if index and step.instruction != self.recording.without_image(index - 1).instruction:
+                self.events.append((index, "instruction", step.instruction))
+            if step.truth is not None and step.truth.touched_person:
+                self.events.append((index, "contact", "touched a person"))
+            elif step.truth is not None and step.truth.collided:
+                self.events.append((index, "collision", "bumped into something"))
+
+    def plots(self) -> dict[str, list[str]]:
+        """The names of each plot's lines."""
+        lines = sorted({key for signals in self.signals for key in signals})
+        return {plot: [line for _, line in group] for plot, group in groupby(lines, lambda key: key[0])}
+
+    def true_path(self, index: int) -> np.ndarray:
+        """(N, 3) floor positions up to a step."""
+        return finite(np.array(self._true[: index + 1]))
+
+    def estimated_path(self, index: int) -> np.ndarray:
+        return finite(np.array(self._estimated[: index + 1]))
+
+    def estimated_camera(self, step: Step) -> np.ndarray | None:
+        """(4, 4) world from camera, as the agent believes it."""
+        pose = step.decision and step.decision.agent_from_camera
+        return None if pose is None or not np.isfinite(pose).all() else self.world_from_agent @ pose
+
+    def estimated_pose(self, step: Step) -> tuple[np.ndarray, float] | None:
+        """The floor position and heading under the estimated camera."""
+        camera = self.estimated_camera(step)
+        if camera is None:
+            return None
+        return camera[:3, 3] - [0, self.camera_height_m, 0], float(heading_of(camera[:3, 2]))
+
+    def pose(self, step: Step) -> tuple[np.ndarray, float] | None:
+        """Where to draw the agent: where it believes it is, or else where it is."""
+        return self.estimated_pose(step) or (step.truth and (step.truth.position, step.truth.heading))
+
+    def token_points(self, index: int) -> np.ndarray:
+        """(N, 3) world points of every token up to a step, by id; NaN where a token has none."""
+        return transform(self.world_from_agent, self.recording.token_points(index))
+
+    def occupancy(self, index: int, chosen: np.ndarray) -> tuple[np.ndarray, float]:
+        """World centres and edge length of the agent's finest voxels that hold one of the chosen tokens."""
+        voxel_m = self.recording.header.settings.get("voxel_m")
+        voxel_m = voxel_m if isinstance(voxel_m, float) and voxel_m > 0 else DEFAULT_VOXEL_M
+        points = finite(self.recording.token_points(index)[chosen])
+        _, first = np.unique(voxel_keys(points, voxel_m), return_index=True)
+        return transform(self.world_from_agent, (np.floor(points[first] / voxel_m) + 0.5) * voxel_m), voxel_m
+
+    def plan(self, step: Step) -> list[tuple[Action, np.ndarray, float]]:
+        """The likeliest next actions up to a stop, each with the position and heading that it leads to."""
+        pose, probs = self.pose(step), step.decision and step.decision.action_probs
+        if pose is None or probs is None:
+            return []
+        (position, heading), header, plan = pose, self.recording.header, []
+        for action in map(Action, probs.argmax(axis=1)):
+            position = position + forward(heading) * header.step_m * (action == Action.FORWARD)
+            heading += np.radians(header.turn_deg) * ((action == Action.LEFT) - (action == Action.RIGHT))
+            plan.append((action, position, heading))
+            if action == Action.STOP:
+                break
+        return plan
+
+    def _signals(self, index: int, step: Step) -> Signals:
+        decision, signals = step.decision, {}
+        if decision is None:
+            return signals
+        if decision.action_probs is not None:
+            signals[CONFIDENCE, "action"] = decision.action_probs[0].max()
+            signals[CONFIDENCE, "stop"] = decision.action_probs[0, Action.STOP]
+        if decision.tokens is not None:
+            kept = is_kept(self.recording.fates(index))
+            signals[TOKENS, "kept"], signals[TOKENS, "pruned"] = kept.sum(), (~kept).sum()
+        signals[DRIFT, "error"] = np.linalg.norm(self._true[index] - self._estimated[index])
+        for name, value in decision.scalars.items():
+            signals[(CONFIDENCE, "goal") if name == "goal_confidence" else (name, name)] = value
+        return {key: float(value) for key, value in signals.items() if np.isfinite(value)}
+
+
+def finite(points: np.ndarray) -> np.ndarray:
+    """The rows of (N, 3) points that hold no NaN."""
+    return points[np.isfinite(points).all(axis=1)]
+
+
+def voxel_keys(points: np.ndarray, voxel_m: float) -> np.ndarray:
+    """One int64 for each of (N, 3) points, equal where they share a voxel."""
+    return np.floor(points / voxel_m).astype(np.int64) @ np.array([1 << 42, 1 << 21, 1])

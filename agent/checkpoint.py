@@ -26,7 +26,7 @@ class Model(nn.Module):
         super().__init__()
         self.concepts = concepts
         self.perception = Perception(concepts)
-        self.decoder = Decoder(concepts.width, TEXT_WIDTH)
+        self.decoder = Decoder(concepts, TEXT_WIDTH)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .concepts import Concepts
 from .layers import mlp
-from .shapes import BEARINGS, CHUNK, LEGS
+from .shapes import BEARINGS, CHUNK, HINTS, LEGS
 from .walk import STATE_WIDTH
 
 WIDTH = 256
@@ -32,6 +33,7 @@ class Output(NamedTuple):
     action_logits: Tensor  # (B, CHUNK, 4)
     leg_logits: Tensor  # (B, 3): back, same, next
     goal_logits: Tensor  # (B, N + 1): each token, then "not seen yet"
+    sought_logits: tuple[Tensor, ...]  # the target's label, colour, room and each of HINTS; last is "unsaid"
     bearing_logits: Tensor  # (B, BEARINGS): which way to walk
     attention: Tensor  # (B, layers, HEADS, W + N + 1), in the order of words, tokens and the sink
 
@@ -80,18 +82,21 @@ class Steering(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self, token_width: int, word_width: int) -> None:
+    def __init__(self, concepts: Concepts, word_width: int) -> None:
         super().__init__()
         self.word_in = nn.Sequential(nn.Linear(word_width, 96), nn.LayerNorm(96))
         self.word_order = nn.LSTM(96, 64, batch_first=True)
         self.word_out = mlp(96 + 64, 128, LATENT + LEGS)
-        self.content = nn.Linear(token_width, CONTENT)
+        self.content = nn.Linear(concepts.width, CONTENT, bias=False)
         nn.init.normal_(self.content.weight, std=0.6)
         self.place = nn.Linear(14, PLACE)
         nn.init.normal_(self.place.weight, std=0.5)
         self.sink = nn.Parameter(torch.randn(1, 1, LATENT))
         self.start = nn.Linear(STATE_WIDTH + BEARINGS, WIDTH)
         self.layers = nn.ModuleList(Layer(heads) for heads in WORD_HEADS)
+        self._sought_sizes = [*(size + 1 for size in concepts.sizes[:3]), *HINTS]
+        self.sought = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, sum(self._sought_sizes)))
+        self.sought_in = nn.Linear(sum(self._sought_sizes), WIDTH)
         self.pointer = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, LATENT + 1))
         self.steering = Steering()
         self.plan = nn.Linear(GOAL_WIDTH + BEARINGS, WIDTH)
@@ -106,7 +111,7 @@ class Decoder(nn.Module):
         return Words(F.layer_norm(cache, (LATENT,)), legs.float())
 
     def read_tokens(self, tokens: Tensor) -> Tensor:
-        """The cache rows of (..., token_width) fused tokens."""
+        """The cache rows of (..., concepts.width) fused tokens."""
         return self.content(tokens)
 
     def forward(self, words: Words, cache: Tensor, inputs: dict[str, Tensor]) -> Output:
@@ -115,6 +120,7 @@ class Decoder(nn.Module):
         points (N, 3) and ages (N): each token's metres forward, left and up of the agent, and its age
         token_bias (N) and word_bias (W): added to attention logits; very negative for padding
         state (STATE_WIDTH): past actions, the last motion, and the way since this leg began
+        barred (4 + 3): the actions, then the changes of leg, that are ruled out at this step
         leg (): the leg that the decoder last said it was on
         leg_start (3): metres forward, metres left and radians left to where that leg began
         scan_m (2, BEARINGS): the range to obstacles in this frame, and in the recent ones
@@ -131,21 +137,33 @@ class Decoder(nn.Module):
 
         x = self.start(torch.cat([inputs["state"], 1 - inputs["scan_m"][:, 1] / 2], 1)).float()
         attention = []
-        for layer in self.layers[:-1]:
-            x, weights = layer(x, keys, bias, is_word)
-            attention.append(weights)
 
+        def attend(x: Tensor, layer: int) -> Tensor:
+            x, weights = self.layers[layer](x, keys, bias, is_word)
+            attention.append(weights.detach())
+            return x
+
+        # What is sought on this leg?
+        x = attend(attend(x, 0), 1)
+        sought_logits = self.sought(x).float().split(self._sought_sizes, 1)
+        label, color, room, *hints = (logits.detach().softmax(1) for logits in sought_logits)
+        x = attend(x + self.sought_in(4 * torch.cat([label, color, room, *hints], 1)), 2)
+
+        # Which token shows it? The pointer starts from the token that such a target would be.
+        like = torch.cat([label[:, :-1], 0.4 * color[:, :-1], 0.3 * room[:, :-1], label[:, -1:]], 1)
         query, unseen = self.pointer(x).split([LATENT, 1], 1)
+        query = query + F.pad(self.read_tokens(like), (0, PLACE))
         match = (query[:, None] * tokens).sum(-1).float() * 0.4
         goal_logits = torch.cat([match + inputs["token_bias"], unseen.float() + 6], 1)
         goal = _goal_features(goal_logits.detach(), match.detach(), inputs["points"])
-        bearing_logits = self.steering(x, inputs["scan_m"], goal)
-        x = x + self.plan(torch.cat([4 * goal, 8 * bearing_logits.softmax(1)], 1))
 
-        x, weights = self.layers[-1](x, keys, bias, is_word)
-        actions, leg = self.head(x).float().split([CHUNK * 4, 3], 1)
-        attention = torch.stack([*attention, weights], 1).detach()
-        return Output(actions.unflatten(1, (CHUNK, 4)), leg, goal_logits, bearing_logits, attention)
+        # How to get there?
+        bearing_logits = self.steering(x, inputs["scan_m"], goal)
+        x = attend(x + self.plan(torch.cat([4 * goal, 8 * bearing_logits.softmax(1)], 1)), 3)
+        logits = self.head(x).float() - 30 * F.pad(inputs["barred"], (0, 4 * (CHUNK - 1)))
+        first, leg, later = logits.split([4, 3, 4 * (CHUNK - 1)], 1)
+        actions = torch.cat([first, later], 1).unflatten(1, (CHUNK, 4))
+        return Output(actions, leg, goal_logits, sought_logits, bearing_logits, torch.stack(attention, 1))
 
 
 def _place_features(points: Tensor, ages: Tensor, leg_start: Tensor) -> Tensor:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..recordings.geometry import camera_pose, forward, pixel_rays, transform
+from ..recordings.schema import Action
 from .shapes import BEARINGS, COLUMNS, DEPTH_SIZE, LEGS, ROWS
 
 PAST_ACTIONS = 6
-STATE_WIDTH = PAST_ACTIONS * 4 + 10
+STATE_WIDTH = PAST_ACTIONS * 4 + 14
 OBSTACLE_BAND_M = (-1.0, 0.3)  # above the camera, which is 1.25 m high
 OBSTACLE_FRAMES = 24
 SCAN_RANGE_M = 3.0
@@ -53,6 +54,7 @@ class Walk:
         """Begin a new instruction from where the next frame is taken."""
         self._leg_starts: list[Pose] = []
         self._actions: deque[int] = deque(maxlen=PAST_ACTIONS)
+        self._turns: list[int] = []  # on this spot, with repeats merged
         self._swept = (0.0, 0.0)  # the least and greatest heading on this leg
 
     @property
@@ -63,6 +65,16 @@ class Walk:
     def has_looked_around(self) -> bool:
         """Whether a 90-degree camera has faced every way on this leg."""
         return self._swept[1] - self._swept[0] > np.radians(277)
+
+    @property
+    def barred_turn(self) -> int | None:
+        """On one spot it may change its mind about which way to turn once: dithering would never end."""
+        return self._turns[-2] if len(self._turns) > 1 else None
+
+    @property
+    def may_change_leg(self) -> bool:
+        """Legs end at doorways, and only a step forward crosses one."""
+        return bool(self._actions) and self._actions[0] == Action.FORWARD
 
     @property
     def agent_from_camera(self) -> np.ndarray:
@@ -76,6 +88,10 @@ class Walk:
             self.change_leg(+1)
         elif action is not None:
             self._actions.appendleft(action)
+            if action not in (Action.LEFT, Action.RIGHT):
+                self._turns = []
+            elif self._turns[-1:] != [action]:
+                self._turns.append(action)
         self._swept = (min(self._swept[0], self.pose.heading), max(self._swept[1], self.pose.heading))
         pose = self.agent_from_camera
         self._obstacles.append(transform(pose, _nearest_obstacles(percept.depth_m, hfov_deg)))
@@ -97,8 +113,10 @@ class Walk:
         turned = start.heading - self.pose.heading
         actions = np.zeros((PAST_ACTIONS, 4))
         actions[range(len(self._actions)), list(self._actions)] = 1
+        barred = [action == self.barred_turn for action in Action]
         state = [
             *actions.ravel(),
+            *barred,
             *self._motion[:2] * 4,
             *np.tanh([ahead / 3, left / 3, np.hypot(ahead, left)]),
             np.cos(turned),
@@ -110,6 +128,7 @@ class Walk:
         scans = [self._scan(self._obstacles[-1]), self._scan(np.concatenate(self._obstacles))]
         return {
             "state": np.array(state, np.float32),
+            "barred": np.array([*barred, not self.may_change_leg, False, not self.may_change_leg]),
             "leg": np.array(min(self.leg, LEGS - 1)),
             "leg_start": np.array([ahead, left, turned], np.float32),
             "scan_m": np.array(scans, np.float32),

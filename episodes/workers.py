@@ -31,8 +31,8 @@ def worker_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
             yield pool
         except BrokenProcessPool as error:
             raise NavLensError(
-                "A worker process died, perhaps for lack of memory. Finished episodes are kept: "
-                "run the command again, with fewer --workers, to resume."
+                "A worker process died, perhaps for lack of memory. Finished work is kept: run the "
+                "command again to resume (`eval` needs less memory with fewer --workers)."
             ) from error
         except BaseException:
             our_end.close()

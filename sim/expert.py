@@ -7,17 +7,17 @@ from ..recordings.schema import Action
 from .scene import Item
 from .simulator import Simulator
 
-STOP_WITHIN_M = 0.7
+STOP_WITHIN_M = 0.85
 LOOK_AHEAD_M = 0.6
 PERSONAL_SPACE_M = 0.6
 PATIENCE = 40  # steps spent dodging people, after which it walks on regardless
 
 
 class Expert:
-    def __init__(self, simulator: Simulator, goal: Item) -> None:
+    def __init__(self, simulator: Simulator, goal: Item | np.ndarray) -> None:
         self._simulator = simulator
-        self.to_goal = simulator.scene.walkable.field(goal)
-        self._way = simulator.scene.walkable.field(goal, keep_clear=True)
+        self.to_goal = simulator.walkable.field(goal)
+        self._way = simulator.walkable.field(goal, keep_clear=True)
         self._dodges = 0
 
     def act(self) -> Action:
@@ -50,7 +50,7 @@ class Expert:
         for detour in sorted(range(-5, 6), key=lambda detour: (abs(detour), abs(wanted + detour))):
             turns = wanted + detour
             stride = simulator.body.step_m * forward(heading + turns * turn)
-            if detour and not simulator.scene.walkable.is_clear(position, position + 3 * stride):
+            if detour and not simulator.walkable.is_clear(position, position + 3 * stride):
                 continue
             people = [simulator.crowd.poses(simulator.tick + abs(turns) + n)[:, :3] for n in (1, 2, 3)]
             gaps = [

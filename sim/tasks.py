@@ -7,12 +7,12 @@ from random import Random
 import numpy as np
 
 from ..recordings.errors import NavLensError
+from .crowd import Crowd
 from .expert import STOP_WITHIN_M
 from .loading import load_scene
 from .references import FLAT, Reference, refer_in_home, refer_on_route
 from .routes import Leg, centre, cut_into_legs, floor_distance
 from .scene import Item, Scene
-from .simulator import Simulator
 from .wording import Instruction, Speaker
 
 SUITES = ("routes", "search", "crowd")
@@ -42,7 +42,7 @@ class Route:
 
     def instruction(self, speaker: Speaker, asides: dict[int, str] | None = None) -> Instruction:
         if self.is_search:
-            return speaker.request(self.goal, self.references[0])
+            return speaker.request(self.goal.category, self.references[0])
         return speaker.directions(self.legs, self.references, asides)
 
 
@@ -146,7 +146,7 @@ def _resample(path: np.ndarray) -> np.ndarray:
 
 def _warnings(scene: Scene, task: Task, route: Route, speaker: Speaker) -> dict[int, str]:
     """For each leg on which someone is in the way, about when a walker gets there, a word about them."""
-    crowd = Simulator(scene, people=task.people, seed=task.seed, people_near=task.reference_path).crowd
+    crowd = Crowd(scene, task.people, task.seed, start=task.start_position, near=task.reference_path)
     leg_of_room = {leg.room: number for number, leg in enumerate(route.legs)}
     met: dict[int, int] = {}
     for forward_steps, point in enumerate(task.reference_path):

@@ -38,10 +38,10 @@ class Speaker:
             word_legs += [number] * (len(text.split()) - len(word_legs))
         return Instruction(self._finish(text), tuple(word_legs))
 
-    def request(self, goal: Item, said: Reference) -> Instruction:
-        """Only a goal."""
+    def request(self, goal: str, said: Reference) -> Instruction:
+        """Only a goal: a category or a room."""
         where = f" in the {self._word(said.room)}" if said.room else ""
-        text = self._say(phrases.FIND, it=self._noun(goal.category, said) + where)
+        text = self._say(phrases.FIND, it=self._noun(goal, said) + where)
         text = self._finish("please " + text if self._rng.random() < 0.1 else text)
         return Instruction(text, (-1,) * len(text.split()))
 

@@ -1,5 +1,6 @@
 """Gets the agent ready in the background, so that the page never waits for a download or for torch."""
 
+import os
 import threading
 from contextlib import suppress
 
@@ -13,6 +14,9 @@ class Encoders:
         self.progress: float | None = None  # from 0 to 1 while they download
         self.error = ""
         self._warmed = False
+        # Torch reads this on import. Its threads wait for each other, so sharing a core with the browser
+        # makes every step several times slower.
+        os.environ.setdefault("OMP_NUM_THREADS", str(min(max((os.cpu_count() or 1) // 2, 1), 4)))
 
     def fetch(self) -> None:
         """Start the download, if there is need."""

@@ -23,6 +23,7 @@ COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 class Library:
     def __init__(self, paths: list[Path]) -> None:
         self.paths = [path.expanduser().resolve() for path in paths]
+        self.demo = read(DEMO)
         for path in self.paths:
             if not path.exists():
                 raise NavLensError(f"{path} does not exist. Name a recording, or a folder of them.")

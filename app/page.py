@@ -22,6 +22,7 @@ from .visit import Visit
 FOLDER = Path(str(files("navlens.assets"))) / "page"
 HOMES = [f"home:{seed}" for seed in range(1, 13)]
 SUGGESTIONS = 3
+OWN_SCENE = "Your own scene has no suggestions. The shipped agent was trained only in the built-in homes."
 DAY_S = 86_400  # how long Gradio keeps its own copy of an upload
 QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 CONNECT = f"""async (visit) => {{
@@ -161,6 +162,8 @@ class Page:
         texts = stage.suggestions(SUGGESTIONS) + [""] * SUGGESTIONS
         for button, text in zip(self._suggestions, texts, strict=False):
             updates[button] = gr.update(value=text, visible=bool(text), interactive=True)
+        if not stage.scene.items:
+            updates[self._suggestions[0]] = gr.update(value=OWN_SCENE, visible=True, interactive=False)
         return updates
 
     def _describe_recordings(self, visit: Visit) -> Updates:

@@ -11,7 +11,7 @@ from ..agent.protocol import check_instruction
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from .encoders import Encoders
-from .library import DEMO, Library, is_home, kept_scene, read
+from .library import Library, is_home, kept_scene, read
 from .stage import MAX_PEOPLE, Setup, Stage
 
 REPLAY_STEPS_PER_S = 5
@@ -47,7 +47,7 @@ class Cursor:
 class Visit:
     def __init__(self, library: Library, encoders: Encoders) -> None:
         self.library, self.encoders = library, encoders
-        self.demo = self.opened = read(DEMO)
+        self.demo = self.opened = library.demo
         self.stage = Stage(Setup(self.demo.header.scene), encoders)
         self.tab: Literal["live", "episode"] = "episode" if library.paths else "live"
         self.cursor = Cursor(len(self.demo) * 3 // 4)  # late enough to have a memory, and still on its way

@@ -11,6 +11,7 @@ from ..recordings.schema import Fate, Step, is_kept
 from . import palette
 
 CAMERA_WIDTH = 480
+STRONG_ATTENTION = 0.55  # outlined, as a tint alone is lost on warm colours
 PAST_FRAMES = 5
 TILE, GAP, LABEL = (192, 144), 12, 26
 STRIP_SIZE = PAST_FRAMES * (TILE[0] + GAP) - GAP, TILE[1] + LABEL
@@ -50,7 +51,7 @@ def patch_attention(step: Step) -> np.ndarray | None:
 
 
 def camera(step: Step, with_attention: bool = True) -> Image.Image | None:
-    """The camera frame, each patch tinted by its share of the frame's strongest attention."""
+    """The camera frame, each patch tinted by how far its attention exceeds the frame's weakest."""
     if step.rgb is None:
         return None
     size = CAMERA_WIDTH, max(1, round(CAMERA_WIDTH * step.rgb.shape[0] / step.rgb.shape[1]))
@@ -58,10 +59,12 @@ def camera(step: Step, with_attention: bool = True) -> Image.Image | None:
     weights = patch_attention(step) if with_attention else None
     if weights is not None:
         strengths = palette.strengths(weights)
-        tint = np.dstack([palette.attention_colors(strengths), (strengths * 190).astype(np.uint8)])
+        strengths -= strengths.min()  # even attention would only drown the picture
+        tint = np.dstack([palette.attention_colors(strengths), (strengths**1.5 * 170).astype(np.uint8)])
         overlay = Image.fromarray(tint).resize(size, Image.Resampling.NEAREST)
         image = image.point(lambda value: value * 0.85)
         image.paste(overlay, mask=overlay)
+        _outline(image, strengths > STRONG_ATTENTION, palette.ATTENTION)
         _mark_goal(image, step.index, weights.shape, step)
     return image
 
@@ -108,12 +111,16 @@ def token_crop(rgb: np.ndarray, grid: tuple[int, ...], patch: int) -> Image.Imag
 def _lit_patches(rgb: np.ndarray | None, kept: np.ndarray) -> Image.Image:
     image = Image.new("RGB", TILE, "grey") if rgb is None else Image.fromarray(rgb).resize(TILE)
     tile = image.convert("L").point(lambda value: 16 + value * 0.42).convert("RGB")
-    mask = Image.fromarray(kept).resize(TILE, Image.Resampling.NEAREST)
-    tile.paste(image, mask=mask)
-    lit = np.pad(np.asarray(mask), 2)
-    interior = lit[:-4, 2:-2] & lit[4:, 2:-2] & lit[2:-2, :-4] & lit[2:-2, 4:]
-    tile.paste(palette.KEPT, mask=Image.fromarray(lit[2:-2, 2:-2] & ~interior))
+    tile.paste(image, mask=Image.fromarray(kept).resize(TILE, Image.Resampling.NEAREST))
+    _outline(tile, kept, palette.KEPT)
     return tile
+
+
+def _outline(image: Image.Image, patches: np.ndarray, color: palette.Color) -> None:
+    """Draw a line just inside the edge of the chosen patches."""
+    chosen = np.pad(np.asarray(Image.fromarray(patches).resize(image.size, Image.Resampling.NEAREST)), 2)
+    interior = chosen[:-4, 2:-2] & chosen[4:, 2:-2] & chosen[2:-2, :-4] & chosen[2:-2, 4:]
+    image.paste(color, mask=Image.fromarray(chosen[2:-2, 2:-2] & ~interior))
 
 
 def _mark_goal(image: Image.Image, frame: int, grid: tuple[int, ...], step: Step) -> None:

@@ -75,7 +75,7 @@ class ViserView:
             if step.decision is not None and step.decision.tokens is not None:
                 self._tokens(track, step, step.decision, layers)
             if "actions" in layers:
-                nodes.lines("actions", _plan_marks(track.plan(step)), palette.ACTION, 3.5)
+                nodes.lines("actions", _plan_marks(track.plan(step)), palette.ACTION, 4)
             if "people" in layers and truth is not None and truth.people is not None:
                 nodes.shapes("people", _PERSON, truth.people[:, :3], palette.PERSON)
             if "follow" in layers and (pose := track.pose(step)):
@@ -88,7 +88,7 @@ class ViserView:
         hfov_deg = track.recording.header.hfov_deg
         if "true-path" in layers:
             path = track.true_path(step.index)
-            self._nodes.lines("true-path", _segments(path + 0.12 * _UP), palette.TRUTH, 4)
+            self._nodes.lines("true-path", _segments(path + 0.12 * _UP), palette.TRUTH, 3.5)
             if step.truth is not None:
                 pyramid = _view_pyramid(step.truth.world_from_camera, path[-1], hfov_deg)
                 self._nodes.lines("true-camera", pyramid, palette.TRUTH, 1.5)
@@ -96,10 +96,10 @@ class ViserView:
             path = track.estimated_path(step.index)
             dashes = _segments(path + 0.16 * _UP)  # so that colour is not all that tells the two apart
             dashes[:, 1] = dashes.mean(axis=1)
-            self._nodes.lines("estimated-path", dashes, palette.ESTIMATE, 4)
+            self._nodes.lines("estimated-path", dashes, palette.ESTIMATE, 3.6)
             if (camera := track.estimated_camera(step)) is not None:
                 pyramid = _view_pyramid(camera, path[-1], hfov_deg)
-                self._nodes.lines("estimated-camera", pyramid, palette.ESTIMATE, 2.5)
+                self._nodes.lines("estimated-camera", pyramid, palette.ESTIMATE, 2)
 
     def _tokens(self, track: Track, step: Step, decision: Decision, layers: Set[str]) -> None:
         points, fates, nodes = track.token_points(step.index), track.recording.fates(step.index), self._nodes
@@ -121,7 +121,7 @@ class ViserView:
             self._attention(decision.attention, lifted, in_window, track.estimated_camera(step))
         if "goal" in layers and decision.goal_token is not None:
             for goal in finite(points[[decision.goal_token]]):
-                head = goal + _UP * max(0.5, 2.3 - heights[decision.goal_token])  # above the walls
+                head = goal + _UP * 0.5
                 pin = np.concatenate(
                     [[(goal, head)], _ring(head + 0.18 * framing.AXES[1], 0.18, framing.AXES[1])]
                 )
@@ -137,7 +137,7 @@ class ViserView:
         top = np.sort(np.concatenate(list(groups)))
         at, strengths = points[ids[top]], strengths[top]
         self._nodes.shapes(
-            "attention", _BALL, at, palette.attention_colors(strengths), 0.03 + 0.12 * strengths**0.5
+            "attention", _BALL, at, palette.attention_colors(strengths), 0.03 + 0.09 * strengths**0.5
         )
         if camera is not None:
             rays = np.stack(np.broadcast_arrays(camera[:3, 3], at[:ATTENTION_RAYS]), axis=1)
@@ -155,22 +155,24 @@ def _ring(centre: np.ndarray, radius_m: float, second_axis: np.ndarray) -> np.nd
 
 
 def _plan_marks(plan: list[tuple[Action, np.ndarray, float]]) -> np.ndarray:
-    """A chevron where each move ends or where each turn leaves the agent facing, and a ring at a stop."""
+    """A chevron where each move ends, an arrow along the heading after a last turn, and a ring at a stop."""
     marks = [np.empty((0, 2, 3))]
-    for action, position, heading in plan:
-        at = position + 0.2 * _UP
+    for number, (action, position, heading) in enumerate(plan, 1):
+        at, last_turn = position + 0.2 * _UP, number == len(plan) and action in (Action.LEFT, Action.RIGHT)
+        tip = at + forward(heading) * (0.65 if last_turn else 0.1)
         if action == Action.STOP:
             marks.append(_ring(at, 0.3, forward(0.0)))
-        else:
-            tip = at + forward(heading) * (0.1 if action == Action.FORWARD else 0.75)
-            marks.append(np.array([(tip, tip - 0.17 * forward(heading + side)) for side in (-0.7, 0.7)]))
+        elif action == Action.FORWARD or last_turn:
+            marks.append(np.array([(tip, tip - 0.2 * forward(heading + side)) for side in (-0.8, 0.8)]))
+        if last_turn:
+            marks.append(np.array([(at + 0.2 * forward(heading), tip)]))
     return np.concatenate(marks)
 
 
 def _view_pyramid(world_from_camera: np.ndarray, foot: np.ndarray, hfov_deg: float) -> np.ndarray:
     """Segments of a camera's field of view, on a pole."""
     half = np.tan(np.radians(hfov_deg) / 2)
-    local = 0.28 * np.array([(x * half, y * half * 0.75, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
+    local = 0.22 * np.array([(x * half, y * half * 0.75, 1) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))])
     eye = world_from_camera[:3, 3]
     corners = local @ world_from_camera[:3, :3].T + eye
     rim = np.stack([corners, np.roll(corners, 1, axis=0)], axis=1)

@@ -36,8 +36,9 @@ function forgoAntialiasing(inner) {
 function bringOut(object) {
   if (!object.material) return;
   object.material.toneMapped = false;
-  // Transparent things are drawn last.
-  if (object.material.isLineMaterial) Object.assign(object.material, { depthTest: false, transparent: true });
+  if (object.material.type !== "LineMaterial") return;
+  Object.assign(object.material, { depthTest: false, transparent: true }); // transparent things come last
+  object.renderOrder = object.material.linewidth;
 }
 
 /** Rerun's web viewer. `WebHandle` is internal to it, which is why rerun-sdk is pinned. */
@@ -53,6 +54,7 @@ export class RerunViewer {
     const { WebHandle, canvas } = await inner.load(new URL(folder, location));
     this.#canvas = canvas;
     this.#pacer = new Pacer(inner);
+    inner.addEventListener("keydown", (event) => event.stopPropagation(), true); // no shortcuts of its own
     let pressed = -Infinity;
     inner.addEventListener("pointermove", (event) => event.buttons && (pressed = performance.now()), true);
     inner.addEventListener("pointerup", () => (pressed = performance.now()), true);

@@ -139,7 +139,9 @@ function listen() {
   });
   for (const box of all("[data-layer]")) box.onchange = sendLayers;
   window.addEventListener("keydown", onKey, true);
-  $("suggestions").onpointerover = ({ target }) => target.matches("button") && (target.title = target.innerText);
+  window.addEventListener("pointerover", ({ target }) => {
+    if (target.matches?.("#suggestions button")) target.title = target.innerText; // a long one is cut short
+  });
   listenToMap();
 }
 

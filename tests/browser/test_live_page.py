@@ -62,11 +62,11 @@ def test_the_agent_follows_a_typed_instruction_and_its_recording_reopens_and_scr
     expect(tab.page.locator("#actions .now b")).to_have_text("stop")
     expect(tab.page.locator("#tokens .token")).to_have_count(5)
 
-    tab.page.get_by_label("Attention", exact=True).first.uncheck()
+    tab.page.locator("[data-layer=patch-attention]").uncheck()
     tab.until(lambda: tab.camera_likeness(live[last].rgb) > 0.97)
     assert count(tab.pixels(".captions .past")[28:], palette.KEPT) > 20
     space = tab.pixels("#viser")
-    assert all(count(space, color) > 20 for color in (palette.TRUTH, palette.ESTIMATE, palette.KEPT))
+    assert all(count(space, color) > 10 for color in (palette.TRUTH, palette.ESTIMATE, palette.KEPT))
     tab.page.locator("label[data-needs=reconstruction]").click()
     tab.until(lambda: (np.abs(tab.pixels("#viser") - space).max(axis=2) > 20).mean() > 0.02)
     tab.page.locator("label[data-needs=reconstruction]").click()
@@ -106,8 +106,8 @@ def test_the_plot_the_keys_and_the_inspector_move_the_one_cursor(tab):
 
     def clicked_to_the_middle():
         tab.page.mouse.move(*middle, steps=2)
-        tab.page.mouse.click(*middle, delay=50)
-        tab.page.wait_for_timeout(1000)  # Rerun would take a quicker second click for a double one
+        tab.page.mouse.click(*middle, button="right")
+        tab.page.wait_for_timeout(1000)
         return 0.3 < tab.visit.cursor.at(last) / last < 0.7
 
     tab.scrub(0)
@@ -156,7 +156,8 @@ def test_step_pause_stop_follow_up_and_reset(tab):
 
 
 def test_the_map_places_the_agent_among_people_and_the_keys_drive_it(tab):
-    tab.restart(lambda tab: tab.choose("scene", "home:7"))
+    home = "home:7" if tab.visit.stage.setup.scene != "home:7" else "home:8"
+    tab.restart(lambda tab: tab.choose("scene", home))
     tab.restart(lambda tab: tab.page.locator("#people input").fill("2"))
     expect(tab.page.locator("#map .person")).to_have_count(2)
 
@@ -231,7 +232,7 @@ def test_an_uploaded_scene_opens_and_its_up_axis_can_be_overridden(tab, tmp_path
     room.export(tmp_path / "room.glb")
     tab.restart(lambda tab: upload(tab, "Upload a scene", tmp_path / "room.glb"))
     expect(tab.page.locator("#scene input")).to_have_value("room.glb")
-    expect(tab.suggestions).to_have_count(0)
+    expect(tab.suggestions).to_contain_text(["no suggestions"])
     for axis, floor_m in (("y", -2.5), ("z", -1.3)):
         tab.restart(lambda tab, axis=axis: tab.choose("up", axis))
         assert tab.visit.recording[0].truth.position[1] == pytest.approx(floor_m, abs=0.1)

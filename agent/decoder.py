@@ -179,7 +179,7 @@ def _place_features(points: Tensor, ages: Tensor, leg_start: Tensor) -> Tensor:
 
 
 def _goal_features(logits: Tensor, match: Tensor, points: Tensor) -> Tensor:
-    """Where the goal is: the mean of the likely tokens around the likeliest, so that rivals do not blur it."""
+    """Where the goal is: the mean of the likely tokens around the likeliest, so rivals do not blur it."""
     probs, xy = logits.softmax(1)[:, :-1], points[..., :2]
     peak = xy[torch.arange(len(xy)), match.masked_fill(logits[:, :-1] < -1e3, -torch.inf).argmax(1)]
     weights = probs * (-((xy - peak[:, None]) ** 2).sum(-1) / 1.5).exp()

@@ -20,7 +20,7 @@ _loading = threading.Lock()
 
 
 def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None) -> Agent:
-    """A new agent with a state of its own: "dygeovln", "random" or a checkpoint folder. Weights are shared."""
+    """A new agent with its own state: "dygeovln", "random" or a checkpoint folder. Weights are shared."""
     if name == "random":
         if settings:
             raise NavLensError("The random agent has no settings. Leave out --set.")

@@ -29,7 +29,7 @@ class Motion(NamedTuple):
 
 
 def into_previous(points: Tensor, motion: Tensor) -> Tensor:
-    """(..., 3) points of this camera in the previous camera's frame, given a broadcastable (..., 3) motion."""
+    """(..., 3) points of this camera in the previous camera's frame. The (..., 3) motion broadcasts."""
     (x, y, z), (ahead, left, turn) = points.unbind(-1), motion.unbind(-1)
     moved = (turn.cos() * x - turn.sin() * z - left, y, turn.sin() * x + turn.cos() * z + ahead)
     return torch.stack(torch.broadcast_tensors(*moved), -1)

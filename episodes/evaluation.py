@@ -47,7 +47,9 @@ def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> di
 def _choose(plan: Plan, episodes: int | None) -> tuple[list[Trial] | list[int], list[str]]:
     """A suite's trials stay indexes for now, because making one means building its home."""
     if plan.dataset and plan.scenes:
-        trials, warnings = dataset_trials(Path(plan.dataset), Path(plan.scenes), plan.language)
+        trials, warnings = dataset_trials(
+            Path(plan.dataset), Path(plan.scenes), plan.language, prefer_obj=not plan.habitat
+        )
         return trials[:episodes], warnings
     if plan.suite not in SUITES:
         raise NavLensError(f"{plan.suite} is no suite. Choose from {', '.join(SUITES)}.")

@@ -53,7 +53,9 @@ def suite_trial(suite: str, seed: int, split: str, index: int) -> Trial:
     )
 
 
-def dataset_trials(path: Path, scenes: Path, language: str | None) -> tuple[list[Trial], list[str]]:
+def dataset_trials(
+    path: Path, scenes: Path, language: str | None, prefer_obj: bool
+) -> tuple[list[Trial], list[str]]:
     """The episodes whose scenes are in the folder, and warnings about what is missing."""
     dataset = vlnce.read_dataset(path)
     episodes = [
@@ -64,7 +66,7 @@ def dataset_trials(path: Path, scenes: Path, language: str | None) -> tuple[list
     if not episodes:
         raise NavLensError(f"{path} has no episode in the language {language}. Leave out --language.")
     counts = Counter(episode.scene_id for _, episode in episodes)
-    files = {scene_id: vlnce.find_scene(scenes, scene_id) for scene_id in counts}
+    files = {scene_id: vlnce.find_scene(scenes, scene_id, prefer_obj) for scene_id in counts}
     missing = sorted(scene_id for scene_id, file in files.items() if file is None)
     if len(missing) == len(files):
         raise NavLensError(

@@ -91,10 +91,16 @@ def ground_truth_path(path: Path) -> Path:
     return path.with_name(f"{stem}_gt{dot}{suffixes}")
 
 
-def find_scene(folder: Path, scene_id: str) -> Path | None:
-    """The file for an id such as mp3d/X/X.glb, from the folder that holds mp3d, or X, or X.glb."""
+def find_scene(folder: Path, scene_id: str, prefer_obj: bool = False) -> Path | None:
+    """The file for an id such as mp3d/X/X.glb, from the folder that holds mp3d, or X, or X.glb.
+
+    With `prefer_obj`, Matterport3D's own X/matterport_mesh/*/*.obj comes first: its textures are plain JPEG.
+    """
     parts = [part for part in scene_id.split("/") if part not in ("", "..")]
-    candidates = (folder.joinpath(*parts[first:]) for first in range(len(parts)))
+    candidates = [folder.joinpath(*parts[first:]) for first in range(len(parts))]
+    if prefer_obj:
+        scans = [file.parent for file in candidates if file.parent.name == file.stem]
+        candidates[:0] = [obj for scan in scans for obj in sorted(scan.glob("matterport_mesh/*/*.obj"))]
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 

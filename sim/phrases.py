@@ -57,8 +57,8 @@ LEAVE = ("exit the {here}", "leave the {here}", "{walk} out of the {here}", "lea
 ENTER = ("enter {it}", "{walk} into {it}", "{walk} into {it}", "step into {it}", "continue into {it}")
 ARRIVE = (
     "{stop} by {it}", "{stop} at {it}", "{stop} next to {it}", "{stop} in front of {it}", "{stop} near {it}",
-    "{walk} to {it}", "{walk} to {it} and {stop}", "{walk} over to {it} and {stop} there", "stand beside {it}",
-    "{walk} towards {it} and {stop} when you reach it", "{walk} up to {it}",
+    "{walk} to {it}", "{walk} to {it} and {stop}", "{walk} over to {it} and {stop} there",
+    "stand beside {it}", "{walk} towards {it} and {stop} when you reach it", "{walk} up to {it}",
 )  # fmt: skip
 FIND = (
     "find {it}", "find {it}", "{walk} to {it}", "{walk} to {it}", "look for {it}", "take me to {it}",

@@ -100,7 +100,7 @@ def _single_out(
     rng: Random,
     ordered: bool,
 ) -> Reference | None:
-    """State each fact with its chance, as people say more than they must, then add facts until it is enough."""
+    """State each fact by chance, as people say more than they must, then add facts until it is enough."""
     said = Reference(**{key: value for key, (value, chance) in facts.items() if rng.random() < chance})
     for key, (value, _) in [*facts.items(), (None, (None, 0))]:
         left = fitting(scene, leg, places, said)
@@ -157,7 +157,7 @@ def _some_relation(scene: Scene, leg: Leg, rng: Random, names: tuple[str, ...]) 
 
 
 def _relates(scene: Scene, leg: Leg, place: Door | Item, relation: Relation, slack: float) -> bool:
-    """Whether it holds with any objects of the landmarks' kinds in that room; a larger slack lets more pass."""
+    """Whether it holds with any objects of the landmarks' kinds in that room; more slack lets more pass."""
     room = place.room if isinstance(place, Item) else leg.room
     kinds = [
         [item for item in scene.items if item.room == room and item.category == mark.category]

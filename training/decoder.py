@@ -44,7 +44,7 @@ def pretrain_decoder(decoder: Decoder, updates: int, work: Path) -> None:
 
 
 def collect_real(model: Model, number: int, count: int, work: Path) -> list[Lesson]:
-    """Shard `number`: `count` lessons on rendered frames and real perception, walked mostly by the decoder."""
+    """Shard `number`: `count` lessons on real perception, walked mostly by the decoder."""
     path = work / "lessons" / f"{number}.safetensors"
     if not path.exists():
         classroom = Classroom(

@@ -1,4 +1,4 @@
-"""Perception's data set: pairs of consecutive frames with their ground truth, encoded once and kept on disk."""
+"""Perception's data set: pairs of consecutive frames and their labels, encoded once and kept on disk."""
 
 from pathlib import Path
 from random import Random

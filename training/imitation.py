@@ -95,7 +95,7 @@ def draw(lessons: Sequence[Lesson], count: int, rng: np.random.Generator) -> lis
 
 
 def success_rates(lessons: Sequence[Lesson]) -> dict[str, float]:
-    """Of the lessons that the decoder walked alone. Entering a wrong room ends one, so these are low bounds."""
+    """Of the lessons that the decoder walked alone. Entering a wrong room ends one, so these run low."""
     rates = {}
     for name, is_search in (("routes_sr", False), ("search_sr", True)):
         outcomes = [x.success for x in lessons if x.success is not None and x.is_search == is_search]

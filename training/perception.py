@@ -42,7 +42,7 @@ def _measure(perception: Perception, home: dict[str, Tensor]) -> dict[str, float
 
 
 def _run(perception: Perception, pairs: dict[str, Tensor]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """Losses and figures. Each frame has the other of its pair as its previous one, so both ways are learned."""
+    """Losses and figures. Each frame has the other of its pair as its previous one, so both are of use."""
     batch = {name: tensor.flatten(0, 1) for name, tensor in pairs.items()}
     with fast_math():
         seen = perception.see(Frames(batch["features"].to(DTYPE), batch["colors"].float()), Body().hfov_deg)

@@ -93,3 +93,12 @@ def test_a_scene_is_found_from_any_folder_above_it_and_never_outside(tmp_path):
     assert [find_scene(folder, "mp3d/X/X.glb") for folder in scene.parents[:3]] == [scene] * 3
     (tmp_path / "empty").mkdir()
     assert find_scene(tmp_path / "empty", "../mp3d/X/X.glb") is None
+
+
+def test_a_scans_own_obj_is_preferred_only_on_request(tmp_path):
+    glb, obj = tmp_path / "mp3d/X/X.glb", tmp_path / "mp3d/X/matterport_mesh/5f/5f.obj"
+    obj.parent.mkdir(parents=True)
+    glb.touch()
+    obj.touch()
+    assert find_scene(tmp_path, "mp3d/X/X.glb") == glb
+    assert find_scene(tmp_path, "mp3d/X/X.glb", prefer_obj=True) == obj

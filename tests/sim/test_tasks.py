@@ -33,7 +33,9 @@ def test_the_expert_stops_at_the_goal_in_a_home_that_is_not_trained_on(suite, in
     task = benchmark_task(suite, 0, index)
     assert int(task.scene.removeprefix("home:")) < 1_000_000
     assert bool(re.search("person|someone", task.instruction)) == (task.people > 0) == (suite == "crowd")
-    simulator = Simulator(load_scene(task.scene), people=task.people, seed=task.seed, people_near=task.reference_path)
+    simulator = Simulator(
+        load_scene(task.scene), people=task.people, seed=task.seed, people_near=task.reference_path
+    )
     simulator.reset(task.start_position, task.start_heading)
     expert = Expert(simulator, task.goal)
     assert (3 if suite == "search" else 5) <= expert.to_goal.distance(task.start_position) <= 15
@@ -79,7 +81,9 @@ def test_routes_use_every_spatial_relation_and_no_instruction_is_r2rs(shared_dat
     used = {reference.order for reference in said} | {r.relation.name for r in said if r.relation}
     assert used >= {"nearest", "farthest", "second", "between", "left of"}
     with gzip.open(shared_data("r2r-ce") / "R2R_VLNCE_v1-3/val_unseen/val_unseen.json.gz") as file:
-        theirs = {episode["instruction"]["instruction_text"].strip() for episode in json.load(file)["episodes"]}
+        theirs = {
+            episode["instruction"]["instruction_text"].strip() for episode in json.load(file)["episodes"]
+        }
     assert not theirs & {route.instruction(Speaker(scene, Random(0))).text for scene, route in routes}
 
 

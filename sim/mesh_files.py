@@ -1,6 +1,5 @@
 """Reading a GLB, OBJ or PLY file into a mesh, in the file's own axes."""
 
-import codecs
 import io
 import json
 import re
@@ -18,6 +17,7 @@ from trimesh.visual.material import PBRMaterial
 from ..recordings.errors import NavLensError
 from .lighting import even_light
 from .mesh import Mesh, pack_textures
+from .obj_text import tidy
 
 MOST_BYTES = 1_000_000_000
 MOST_FACES = 5_000_000
@@ -42,13 +42,13 @@ class _Companions(FilePathResolver):
 
     def get(self, name: str) -> bytes:
         try:
-            data = super().get(name)
+            data = super().get(name.replace("\\", "/"))  # as exporters on Windows write it
         except (OSError, ValueError):
             self.missing.append(name)
             raise
         suffix = Path(name.strip()).suffix.lower()
         self.undecodable |= suffix not in (".mtl", ".bin") and not _is_image(data)
-        return _tidy(data) if suffix == ".mtl" else data
+        return tidy(data) if suffix == ".mtl" else data
 
 
 def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
@@ -64,7 +64,7 @@ def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
         if kind == "glb":
             _check_glb(path.name, data)
         elif kind == "obj":
-            data = _tidy(data)
+            data = tidy(data)
         scene = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False)
         mesh = _merge(path.name, scene)
     except NavLensError:
@@ -103,11 +103,6 @@ def _check_glb(name: str, data: bytes) -> None:
             decodes = not re.search(r"image/(x-basis|ktx2)|\.(basis|ktx2)'", str(image))
         if not decodes:
             raise NavLensError(UNDECODABLE.format(name))
-
-
-def _tidy(text: bytes) -> bytes:
-    """trimesh drops a line that follows a byte order mark or is separated by tabs."""
-    return text.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ")
 
 
 def _is_image(data: bytes) -> bool:

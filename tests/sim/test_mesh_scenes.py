@@ -225,22 +225,34 @@ def test_a_changed_file_is_read_again(walled, tmp_path):
         lambda text: text.replace(" ", "\t").encode(),
         lambda text: text.replace(" ", "  ").encode(),
         lambda text: text.replace("f 1 2 3 4", "f -5 -4 -3 -2").encode(),
+        lambda text: text.replace("v 9 9 9\nf 1 2 3 4", "f -4 -3 -2 -1\nv 9 9 9").encode(),
+        lambda text: text.replace("\nv 2 0 3", "\n  v 2 0 3").encode(),
+        lambda text: ("# mtllib old.mtl\n" + text.replace("\n", " # note\n")).encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r").encode(),
     ],
-    ids=["crlf", "bom", "cp1252", "tabs", "padded", "relative"],
+    ids=["crlf", "bom", "cp1252", "tab", "pad", "relative", "mixed", "indent", "comments", "utf16", "cr"],
 )
 def test_an_obj_reads_the_same_however_it_was_saved(tmp_path, save):
     (tmp_path / "floor.obj").write_bytes(save("v -2 0 -3\nv -2 0 3\nv 2 0 3\nv 2 0 -3\nv 9 9 9\nf 1 2 3 4\n"))
-    vertices = load_scene(tmp_path / "floor.obj").mesh.vertices
-    assert np.abs(vertices).tolist() == [[2, 0, 3]] * 6
+    scene = load_scene(tmp_path / "floor.obj")
+    assert np.abs(scene.mesh.vertices).tolist() == [[2, 0, 3]] * 6 and not scene.warnings
 
 
-def test_each_material_of_an_obj_keeps_its_own_look(tmp_path):
+@pytest.mark.parametrize("folder", ["", ".\\", "C:\\Users\\me\\"])
+def test_each_material_of_an_obj_keeps_its_own_look(tmp_path, folder):
     Image.new("RGB", (8, 8), RED).save(tmp_path / "red wall.jpg")
     (tmp_path / "room.mtl").write_text(
-        "newmtl wall\nmap_Kd red wall.jpg\nnewmtl floor\nKd 0 0 1\n", "utf-8-sig"
+        f"newmtl wall\nmap_Kd {folder}red wall.jpg\nnewmtl floor\nKd 0 0 1\n", "utf-8-sig"
     )
     vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in poster().vertices)
     faces = "usemtl wall\nf 1/1 2/1 3/1 4/1\nusemtl floor\nf 1 5 6 2\n"
     (tmp_path / "room.obj").write_text(f"mtllib room.mtl\n{vertices}vt 0.5 0.5\n{faces}")
     rgb = from_the_middle(tmp_path / "room.obj")
     assert ((rgb[[120, 235], 160] > 128) == (np.array([RED, BLUE]) > 0)).all()
+
+
+def test_a_relative_index_before_the_first_vertex_is_refused(tmp_path):
+    (tmp_path / "x.obj").write_text("v 0 0 0\nv 0 0 4\nv 4 0 4\nf -4 -2 -1\nv 4 0 0\n")
+    with pytest.raises(NavLensError, match="index -4"):
+        load_scene(tmp_path / "x.obj")

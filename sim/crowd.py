@@ -1,6 +1,7 @@
 """Where people are at each tick. They mind each other but not the agent, so an episode replays exactly."""
 
 import math
+import threading
 from dataclasses import dataclass, field
 from random import Random
 
@@ -47,6 +48,7 @@ class Crowd:
         self.people: list[Person] = []
         self._errands: dict[int, _Errand] = {}
         self._stances: list[list[Stance]] = [[]]  # by tick, worked out as far as anyone has asked
+        self._advancing = threading.Lock()  # a page asks where people are while the agent's thread walks
         if count:
             self._gather(scene, count, start, near)
 
@@ -65,11 +67,13 @@ class Crowd:
         return pose_figures([self.people[i] for i in ahead], [stances[i] for i in ahead], tick * TICK_S)
 
     def _at(self, tick: int) -> list[Stance]:
-        while self._errands and len(self._stances) <= tick:
-            stances = list(self._stances[-1])
-            for index, errand in self._errands.items():
-                stances[index] = self._advance(errand, stances[index], stances[:index] + stances[index + 1 :])
-            self._stances.append(stances)
+        with self._advancing:
+            while self._errands and len(self._stances) <= tick:
+                stances = list(self._stances[-1])
+                for index, errand in self._errands.items():
+                    others = stances[:index] + stances[index + 1 :]
+                    stances[index] = self._advance(errand, stances[index], others)
+                self._stances.append(stances)
         return self._stances[tick if self._errands else 0]
 
     def _gather(self, scene: Scene, count: int, start: np.ndarray, near: np.ndarray | None) -> None:

@@ -1,4 +1,5 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -140,3 +141,11 @@ def test_a_room_too_small_for_the_crowd_says_so(walled, tmp_path):
     walled(1, 1, 2.5).export(tmp_path / "closet.ply")
     with pytest.raises(NavLensError, match="fewer"):
         Simulator(load_scene(tmp_path / "closet.ply"), people=4)
+
+
+def test_people_walk_the_same_when_two_threads_ask_where_they_are():
+    home = load_scene("home:1")
+    alone, shared = (Crowd(home, 4, 0, home.start_position) for _ in range(2))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(shared.poses, [200, 200]))
+    np.testing.assert_array_equal(tracks(shared, 200), tracks(alone, 200))

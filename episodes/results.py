@@ -58,6 +58,10 @@ def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
     """The results so far by index, provided that they were made with this plan."""
     if not (folder / PLAN).exists():
         write_json(folder / PLAN, plan)
+    elif _never_began(folder):
+        for not_run in (folder / EPISODES).glob("*.json"):
+            not_run.unlink()
+        write_json(folder / PLAN, plan)
     earlier = _read_json(folder / PLAN)
     changes = [
         f"{key} {earlier.get(key)} (now {now})" for key, now in plan.items() if earlier.get(key) != now
@@ -70,6 +74,15 @@ def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
     (folder / EPISODES).mkdir(exist_ok=True)
     results = (_read_result(path) for path in (folder / EPISODES).glob("*.json"))
     return {result.index: result for result in results}
+
+
+def _never_began(folder: Path) -> bool:
+    """Whether an earlier try ended before its first step, so that correcting its options loses nothing."""
+    if not _read_json(folder / PLAN).keys() >= asdict(Plan()).keys():
+        return False
+    episodes = folder / EPISODES
+    scored = (_read_result(path).metrics for path in episodes.glob("*.json"))
+    return not any(episodes.glob("*.mcap")) and not any(scored)
 
 
 def recording_path(folder: Path, episode_id: str) -> Path:

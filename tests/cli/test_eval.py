@@ -4,14 +4,14 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.episodes.results import claim
+from navlens.episodes.results import Plan, begin_or_resume, claim
 from navlens.episodes.trials import Trial, shuffle_instructions
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.reader import open_recording
@@ -107,6 +107,21 @@ def test_r2r_episodes_run_under_their_own_settings_and_what_is_left_out_is_named
     recording = open_recording(tmp_path / "out" / "episodes" / "1.mcap")
     assert (recording.image_size, recording[0].truth.heading) == ((224, 224), pytest.approx(1))
     assert set(results(tmp_path / "out")) == {"1", "..%2F3"}
+
+
+def test_a_try_that_ran_no_episode_can_be_corrected_in_the_same_folder(navlens, room, tmp_path):
+    (tmp_path / "val.json").write_text(json.dumps({"episodes": [dataset_episode(1)]}))
+    sources = ("--dataset", tmp_path / "val.json", "--scenes", room.parents[2], "--out", tmp_path / "out")
+    command = ("eval", *sources, "--agent", "random", "--max-steps", 1, "--json")
+    assert "Run more of them" in navlens(*command, "--shuffle-instructions").err
+    assert navlens(*command).json()["episodes"] == 1
+
+
+def test_a_plan_that_is_not_ours_is_left_alone(tmp_path):
+    (tmp_path / "plan.json").write_text('{"mine": 1}')
+    with pytest.raises(NavLensError, match="other settings"):
+        begin_or_resume(tmp_path, asdict(Plan()))
+    assert (tmp_path / "plan.json").read_text() == '{"mine": 1}'
 
 
 def test_rxr_episodes_get_their_own_body_and_shuffled_words(navlens, room, tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recordings.schema import Action, Decision, Fate, Step, is_kept
 from . import palette, pictures
-from .track import DRIFT, Track
+from .track import DRIFT, Track, planned_actions
 
 INSPECTED_TOKENS = 5
 ACTION_NAMES = ("stop", "forward", "left", "right")
@@ -98,7 +98,7 @@ def _actions(step: Step, decision: Decision) -> str:
     known = step.action is not None and step.action in list(Action)
     return render(
         "actions",
-        chunk=[] if probs is None else [(int(row.argmax()), row.tolist()) for row in probs[:4]],
+        chunk=[] if probs is None else [*zip(planned_actions(decision), probs.tolist(), strict=True)][:4],
         names=ACTION_NAMES,
         taken=ACTION_NAMES[step.action or 0] if known else None,
         overruled=overruled,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..recordings.geometry import camera_pose, forward, heading_of, transform
 from ..recordings.recording import Recording
-from ..recordings.schema import Action, Step, is_kept
+from ..recordings.schema import Action, Decision, Step, is_kept
 
 DEFAULT_VOXEL_M = 0.25
 CONFIDENCE, TOKENS, DRIFT = "Confidence", "Tokens", "Position error (m)"
@@ -96,11 +96,11 @@ class Track:
 
     def plan(self, step: Step) -> list[tuple[Action, np.ndarray, float]]:
         """The likeliest next actions up to a stop, each with the position and heading that it leads to."""
-        pose, probs = self.pose(step), step.decision and step.decision.action_probs
-        if pose is None or probs is None:
+        pose, decision = self.pose(step), step.decision
+        if pose is None or decision is None:
             return []
         (position, heading), header, plan = pose, self.recording.header, []
-        for action in map(Action, probs.argmax(axis=1)):
+        for action in planned_actions(decision):
             position = position + forward(heading) * header.step_m * (action == Action.FORWARD)
             heading += np.radians(header.turn_deg) * ((action == Action.LEFT) - (action == Action.RIGHT))
             plan.append((action, position, heading))
@@ -122,6 +122,14 @@ class Track:
         for name, value in decision.scalars.items():
             signals[(CONFIDENCE, "goal") if name == "goal_confidence" else (name, name)] = value
         return {key: float(value) for key, value in signals.items() if np.isfinite(value)}
+
+
+def planned_actions(decision: Decision) -> list[Action]:
+    """The action chosen, which for an agent that samples need not be the likeliest, then the likeliest."""
+    if decision.action_probs is None:
+        return []
+    first, *later = decision.action_probs.argmax(axis=1)
+    return [*map(Action, (first if decision.action is None else decision.action, *later))]
 
 
 def finite(points: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from navlens.recordings.recording import Recording
-from navlens.recordings.schema import Header, Step
+from navlens.recordings.schema import Action, Decision, Header, Step
 from navlens.viewers import layers, palette, panels, pictures
 from navlens.viewers.rerun_view import RerunView
 from navlens.viewers.track import CONFIDENCE, Track
@@ -28,6 +28,14 @@ def test_the_panels_say_what_the_step_holds(walk):
     assert shown["figures"] == "Tokens kept 194 of 576 Decision 12 ms Position error 0.00 m"
     assert shown["tokens"].startswith("sofa step 2 in window 30.0%")
     assert shown["shares"].startswith("words 50% window 50%")
+
+
+def test_an_agent_that_samples_is_shown_with_the_action_that_it_chose():
+    recording = Recording(Header())
+    decision = Decision(Action.LEFT, np.array([[0, 0.7, 0.2, 0.1]]), agent_from_camera=np.eye(4))
+    recording.append(Step(0, action=Action.LEFT, decision=decision))
+    assert texts(recording, 0)["actions"] == "now left 20%"
+    assert [action for action, *_ in Track(recording).plan(recording[0])] == [Action.LEFT]
 
 
 def test_markup_in_an_instruction_stays_text(walk):

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from ..recordings.errors import NavLensError
 from ..recordings.folders import recordings_folder
 from ..recordings.reader import open_recording
 from ..recordings.recording import Recording
-from ..sim.loading import MESH_SUFFIXES
+from ..sim.loading import MESH_SUFFIXES, home_seed
 
 DEMO = Path(str(files("navlens.assets"))) / "demo.mcap"
 MAX_UPLOAD_MB = 500
@@ -49,11 +48,9 @@ class Library:
     def holds_scene(self, spec: str) -> bool:
         """Whether a scene is ours to load. A recording's header could name any file on this machine."""
         folders = [*self.paths, recordings_folder().resolve()]
-        return is_home(spec) or any(Path(spec).resolve().is_relative_to(each) for each in folders)
-
-
-def is_home(spec: str) -> bool:
-    return re.fullmatch("home:[0-9]+", spec) is not None
+        return home_seed(spec) is not None or any(
+            Path(spec).resolve().is_relative_to(each) for each in folders
+        )
 
 
 def read(path: Path) -> Recording:

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import socket
+import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -39,7 +40,8 @@ def serve(paths: list[Path], host: str, port: int | None, open_browser: bool) ->
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         print(f"NavLens is at {url} (Ctrl+C stops it)", flush=True)
         if open_browser:
-            webbrowser.open(url)
+            # For a text browser, or one named in $BROWSER, this call lasts until that browser is closed.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         config = uvicorn.Config(
             app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
         )

@@ -10,8 +10,9 @@ from typing import Literal
 from ..agent.protocol import check_instruction
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
+from ..sim.loading import home_seed
 from .encoders import Encoders
-from .library import Library, is_home, kept_scene, read
+from .library import Library, kept_scene, read
 from .stage import MAX_PEOPLE, Setup, Stage
 
 REPLAY_STEPS_PER_S = 5
@@ -104,9 +105,10 @@ class Visit:
     def choose_scene(self, name: str | None, up: str) -> None:
         """Gradio reports a choice on leaving the field too, so the same one again changes nothing."""
         name, setup = (name or "").strip(), self.stage.setup
-        if name not in self.scenes and not is_home(name):
+        seed = home_seed(name)
+        if name not in self.scenes and seed is None:
             raise NavLensError(f'There is no scene "{name[:80]}". Type home: and a number, or upload a mesh.')
-        scene, up = (str(self.scenes[name]), up) if name in self.scenes else (name, "auto")
+        scene, up = (str(self.scenes[name]), up) if name in self.scenes else (f"home:{seed}", "auto")
         if (scene, up) != (setup.scene, setup.up):
             self._enter(scene, up)
 

@@ -20,8 +20,8 @@ def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height
     spec, up = str(spec), (up or "auto").lower()
     if up not in ("auto", "y", "z"):
         raise NavLensError(f"The up axis is auto, y or z, not {up!r}.")
-    if home := re.fullmatch(r"home:([0-9]{1,18})", spec):
-        return _home(int(home[1]), radius_m, height_m)
+    if (seed := home_seed(spec)) is not None:
+        return _home(seed, radius_m, height_m)
     if not os.path.isfile(os.path.expanduser(spec)):
         raise NavLensError(
             f"There is no scene {spec[:200]!r}. Use home:SEED with a whole number, such as home:7, "
@@ -31,6 +31,12 @@ def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise NavLensError(f"{path.name} is not a GLB, OBJ or PLY file. Export the scene as one of those.")
     return _scan(path, (path.stat().st_mtime_ns, path.stat().st_size), up, radius_m, height_m)
+
+
+def home_seed(spec: str) -> int | None:
+    """The seed in "home:SEED", in any case and with any spaces, or None if that is not what `spec` is."""
+    home = re.fullmatch(r"\s*home\s*:\s*([0-9]{1,18})\s*", spec, re.IGNORECASE)
+    return int(home[1]) if home else None
 
 
 _home = lru_cache(maxsize=8)(build_home)

@@ -5,11 +5,12 @@ import socket
 import threading
 import time
 from dataclasses import replace
+from queue import Queue
 
 import httpx
 import numpy as np
 import pytest
-from navlens.app import encoders, status
+from navlens.app import encoders, server, status
 from navlens.app.encoders import Encoders
 from navlens.app.library import DEMO, Library
 from navlens.app.screen import Screen
@@ -66,6 +67,21 @@ def test_only_our_page_gets_a_stream_and_never_a_backlog(app):
             stream.recv(0.5)
         stream.send('{"type": "drawn"}')
         assert '"step":3,' in stream.recv(60)
+
+
+def test_the_server_starts_while_the_call_that_opens_the_browser_lasts(monkeypatch):
+    serving, answered = threading.Event(), Queue()
+    monkeypatch.setattr(server, "create_app", lambda library: None)
+    monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: serving.set())
+    monkeypatch.setattr(server.webbrowser, "open", lambda url: answered.put(serving.wait(10)))
+    serve([], "127.0.0.1", 0, open_browser=True)
+    assert answered.get(timeout=60)
+
+
+def test_the_page_takes_a_home_however_it_is_typed():
+    visit = Visit(Library([]), Encoders())
+    visit.choose_scene("Home: 03", "auto")
+    assert visit.stage.setup.scene == "home:3"
 
 
 def test_a_port_in_use_is_named():

@@ -116,3 +116,8 @@ def test_another_process_builds_the_same_mesh():
 def test_an_unknown_scene_says_what_to_type(spec):
     with pytest.raises(NavLensError, match="home:SEED"):
         load_scene(spec)
+
+
+@pytest.mark.parametrize("spec", ["home: 3", "Home:3", " HOME : 003 "])
+def test_a_home_is_found_however_it_is_typed(spec):
+    assert load_scene(spec) is load_scene("home:3")

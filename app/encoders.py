@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..agent.downloads import download_encoders, encoders_ready
 from ..agent.loading import load_agent
+from ..episodes.workers import core_count
 from ..recordings.errors import NavLensError
 
 
@@ -16,7 +17,7 @@ class Encoders:
         self._warmed = False
         # Torch reads this on import. Its threads wait for each other, so sharing a core with the browser
         # makes every step several times slower.
-        os.environ.setdefault("OMP_NUM_THREADS", str(min(max((os.cpu_count() or 1) // 2, 1), 4)))
+        os.environ.setdefault("OMP_NUM_THREADS", str(min(max(core_count() // 2, 1), 4)))
 
     def fetch(self) -> None:
         """Start the download, if there is need."""

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load, save_file
+from safetensors.torch import load, save
 from torch import nn
 
 from ..recordings.errors import NavLensError
@@ -37,7 +37,7 @@ class Checkpoint:
 
 def save_checkpoint(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    save_file({name: tensor.half() for name, tensor in model.state_dict().items()}, folder / WEIGHTS)
+    (folder / WEIGHTS).write_bytes(save({name: tensor.half() for name, tensor in model.state_dict().items()}))
     config = {"format_version": FORMAT_VERSION, "concepts": asdict(model.concepts)}
     (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n")
 

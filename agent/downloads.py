@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from huggingface_hub.errors import HfHubHTTPError
 from tqdm import tqdm
 
 from ..recordings.errors import NavLensError
@@ -38,7 +37,7 @@ def download_encoders(progress: Callable[[float], None] | None = None) -> None:
             bar = _reporter(progress, done) if progress and name == WEIGHTS else None
             try:
                 hf_hub_download(model, name, tqdm_class=bar)
-            except (OSError, HfHubHTTPError) as error:
+            except Exception as error:  # the hub lets its HTTP client's own errors through
                 raise NavLensError(
                     f"The agent needs {model}, which could not be downloaded from huggingface.co "
                     f"({type(error).__name__}). Check the connection and try again, or set HF_HOME to a "
@@ -48,8 +47,7 @@ def download_encoders(progress: Callable[[float], None] | None = None) -> None:
 
 def _reporter(progress: Callable[[float], None], models_done: int) -> type[tqdm]:
     class Reporter(tqdm):
-        def display(self, msg: str | None = None, pos: int | None = None) -> bool:
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
             progress((models_done + self.n / (self.total or float("inf"))) / len(FILES))
-            return True
 
     return Reporter

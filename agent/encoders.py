@@ -13,14 +13,13 @@ from torch.nn import functional as F
 from transformers import BertModel, Dinov2Model
 from transformers.utils import logging
 
-from ..recordings.errors import NavLensError
 from .downloads import IMAGE_ENCODER, TEXT_ENCODER, encoder_folder
 from .shapes import COLUMNS, DEPTH_SIZE, ROWS
 
 LEVELS = (3, 6, 9)  # the DINOv2 layers that are read; the later ones are never run
 PATCH_PX = 14
 IMAGE_WIDTH = TEXT_WIDTH = 384
-MAX_WORD_PIECES = 256  # the text encoder's own limit
+PIECES_AT_ONCE = 256  # the longest text that the text encoder was made for
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 # bfloat16 is several times faster where the processor has it, and several times slower where not.
@@ -71,7 +70,7 @@ def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
     """One backbone pass over (H, W, 3) uint8 frames, for both the 2D and the geometry branch."""
     model = _image_model()
     size = (COLUMNS * PATCH_PX, ROWS * PATCH_PX)
-    resized = np.stack([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
+    resized = np.array([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
     pixels = torch.from_numpy(resized) / 255
     normalised = (pixels - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
     hidden, levels = model.embeddings(normalised.permute(0, 3, 1, 2).to(DTYPE)), []
@@ -87,10 +86,6 @@ def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
 def encode_text(instruction: str) -> Text:
     tokenizer, model = _text_model()
     pieces = tokenizer.encode(instruction.split(), is_pretokenized=True)
-    if len(pieces) > MAX_WORD_PIECES:
-        raise NavLensError(
-            f"The instruction splits into {len(pieces)} word pieces and the agent reads {MAX_WORD_PIECES}. "
-            "Give the first part now and the rest as a follow-up."
-        )
-    embeddings = model(torch.tensor([pieces.ids])).last_hidden_state[0].float()
+    parts = torch.tensor(pieces.ids).split(PIECES_AT_ONCE)
+    embeddings = torch.cat([model(part[None]).last_hidden_state[0] for part in parts]).float()
     return Text(embeddings, np.array([-1 if word is None else word for word in pieces.word_ids]))

@@ -26,7 +26,7 @@ class Agent(Protocol):
 
 def check_instruction(text: str) -> str:
     """The instruction with its white space tidied, or an error that says what is wrong with it."""
-    text = " ".join(text.split())
+    text = " ".join(text.encode(errors="replace").decode().split())
     if not any(character.isalnum() for character in text):
         raise NavLensError('The instruction is empty. Say where to go, such as "Walk to the sofa".')
     if len(text) > MAX_INSTRUCTION_CHARACTERS:

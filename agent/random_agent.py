@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recordings.schema import Decision, Observation
 
-# Stop, forward, left, right: about their shares in the reference paths of R2R-CE.
+# Stop, forward, left, right.
 ACTION_PROBS = np.array([0.02, 0.68, 0.15, 0.15])
 
 

@@ -12,13 +12,13 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     # The window holds at least this many frames. At twice as many, its older half is pruned into memory.
-    window: int = Field(4, ge=1, le=64)
-    voxel_m: float = Field(0.25, ge=0.01)
+    window: int = Field(default=4, ge=1, le=64)
+    voxel_m: float = Field(default=0.25, ge=0.01)
     rule: Literal["latest", "priority"] = "latest"
-    top_k: int = Field(1, ge=1)
-    keep_ratio: float = Field(0.1, ge=0, le=1)
+    top_k: int = Field(default=1, ge=1)
+    keep_ratio: float = Field(default=0.1, ge=0, le=1)
     smoothing: bool = True
-    budget: int | None = Field(1024, ge=0)
+    budget: int | None = Field(default=1024, ge=0)
     magnitude_weight: float = 1.0
     range_weight: float = 1.0
     spread_weight: float = 1.0

@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -18,17 +17,13 @@ MAX_WAITING_STEPS = 2  # a held key repeats faster than the agent steps, and mus
 
 
 class LiveRun:
-    """Every control but `close` returns at once, and takes effect after the step in progress.
+    """Every control but `close` returns at once, and takes effect after the step in progress."""
 
-    `on_change` is called after each step and each change of state, from any thread, and must be quick.
-    """
-
-    def __init__(self, episode: Episode, on_change: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, episode: Episode) -> None:
         self.episode = episode
         self.state: State = "ready"
         self.error: str | None = None
         self.stop_reason: str | None = None  # in state "stopped": "stop", "max_steps" or "user"
-        self._on_change = on_change
         self._instruction = ""
         self._instruction_is_new = self._instruction_has_ended = False
         self._waiting: deque[int | None] = deque()  # single steps: a driver's action, or None for the agent's
@@ -52,14 +47,12 @@ class LiveRun:
             self._instruct(text)
             self._waiting.clear()
             self._enter("running")
-        self._on_change()
 
     def step(self, text: str | None = None) -> None:
         """Let the agent take one step, then pause. `text` is as for `go`."""
         with self._changed:
             self._instruct(text)
             self._queue(None)
-        self._on_change()
 
     def drive(self, action: int, text: str | None = None) -> None:
         """Take one step in the agent's place, then pause. This needs no instruction."""
@@ -68,13 +61,11 @@ class LiveRun:
             if text and text.strip():
                 self._instruct(text)
             self._queue(Action(action))
-        self._on_change()
 
     def pause(self) -> None:
         with self._changed:
             if self.state == "running":
                 self._enter("paused")
-        self._on_change()
 
     def stop(self) -> None:
         """Give up the instruction. The recording stays open for a follow-up."""
@@ -82,7 +73,6 @@ class LiveRun:
             if self.state in ("running", "paused"):
                 self._waiting.clear()
                 self._enter("stopped", "user")
-        self._on_change()
 
     def close(self) -> None:
         """Wait for the step in progress, then finish the recording and close the simulator."""
@@ -122,7 +112,7 @@ class LiveRun:
     def _work(self) -> None:
         try:
             while self._step_when_asked():
-                self._on_change()
+                pass
             self.episode.close()
         except Exception as error:
             if not isinstance(error, NavLensError):
@@ -135,7 +125,6 @@ class LiveRun:
                 self._enter("failed")
         finally:
             self.episode.simulator.close()
-            self._on_change()
 
     def _step_when_asked(self) -> bool:
         with self._changed:

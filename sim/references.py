@@ -18,6 +18,7 @@ MARGIN_DEG = 20
 MARGIN_M = 0.8  # between things that are told apart by distance
 NEXT_TO_M = 1.5
 LOOK_ALIKE = ({"red", "orange", "pink"}, {"orange", "yellow", "brown"}, {"grey", "white"}, {"grey", "black"})
+ALSO_FITS = {"dining table": "coffee table", "chair": "armchair"}  # as "the table" and "the chair"
 FLAT = ("rug",)  # underfoot: neither a landmark nor a goal
 
 
@@ -48,7 +49,7 @@ def refer_on_route(scene: Scene, leg: Leg, rng: Random) -> Reference | None:
         room = scene.rooms[beyond(target, leg.room)].name
         facts = {"direction": (direction, 0.9), "side": (_side(scene, leg, target), 0.9), "room": (room, 0.6)}
     else:
-        rivals = [item for item in scene.items if item.room == leg.room and item.category == target.category]
+        rivals = [item for item in scene.items if item.room == leg.room and could_mean(target, item)]
         facts = {"direction": (direction, 0.8), "color": (target.color, 0.45)}
     relation = _some_relation(scene, leg, rng, ("next to", "left of", "right of", "between"))
     return _single_out(scene, leg, rivals, facts | {"relation": (relation, 0.12)}, rng, ordered=True)
@@ -63,17 +64,20 @@ def refer_in_home(scene: Scene, leg: Leg, rng: Random) -> Reference | None:
         "room": (scene.rooms[goal.room].name, 0.2),
         "relation": (_some_relation(scene, leg, rng, ("next to", "between")), 0.08),
     }
-    rivals = [item for item in scene.items if item.category == goal.category]
+    rivals = [item for item in scene.items if could_mean(goal, item)]
     return _single_out(scene, leg, rivals, facts, rng, ordered=False)
+
+
+def could_mean(named: Item, other: Item) -> bool:
+    """Whether a name for one object could be taken for the other."""
+    return other.category in (named.category, ALSO_FITS.get(named.category))
 
 
 def landmarks(scene: Scene, leg: Leg) -> list[Item]:
     """The objects that are the only one of their kind in the leg's room."""
     items = [item for item in scene.items if item.room == leg.room]
-    kinds = [item.category for item in items]
-    return [
-        i for i in items if kinds.count(i.category) == 1 and i is not leg.target and i.category not in FLAT
-    ]
+    alone = [item for item in items if sum(could_mean(item, other) for other in items) == 1]
+    return [item for item in alone if item is not leg.target and item.category not in FLAT]
 
 
 def fitting(scene: Scene, leg: Leg, places: Sequence[Door | Item], said: Reference) -> list[Door | Item]:
@@ -160,7 +164,7 @@ def _relates(scene: Scene, leg: Leg, place: Door | Item, relation: Relation, sla
     """Whether it holds with any objects of the landmarks' kinds in that room; more slack lets more pass."""
     room = place.room if isinstance(place, Item) else leg.room
     kinds = [
-        [item for item in scene.items if item.room == room and item.category == mark.category]
+        [item for item in scene.items if item.room == room and could_mean(mark, item)]
         for mark in relation.landmarks
     ]
 

@@ -10,6 +10,7 @@ from ..recordings.errors import NavLensError
 from .crowd import Crowd
 from .expert import STOP_WITHIN_M
 from .loading import load_scene
+from .navigation import resample
 from .references import FLAT, Reference, refer_in_home, refer_on_route
 from .routes import Leg, centre, cut_into_legs, floor_distance
 from .scene import Item, Scene
@@ -65,6 +66,7 @@ def sample_route(
     is_search: bool,
     length_m: tuple[float, float],
     start: tuple[np.ndarray, float] | None = None,
+    max_doorways: int = MAX_DOORWAYS,
 ) -> Route | None:
     """A route to a random object that words can describe, or None if a few tries find none."""
     goals = [item for item in scene.items if item.category not in FLAT]
@@ -81,7 +83,7 @@ def sample_route(
                 continue
             path = walkable.field(goal, keep_clear=True).path(position)
             legs = cut_into_legs(scene, np.vstack([position, path]), heading, goal)
-            if not legs or len(legs) - 1 > MAX_DOORWAYS:
+            if not legs or len(legs) - 1 > max_doorways:
                 continue
             if is_search:
                 references = [refer_in_home(scene, legs[-1], rng)]
@@ -100,12 +102,17 @@ def benchmark_task(suite: str, seed: int, index: int, split: str = "test") -> Ta
     for attempt in count_up():
         rng = Random(f"{suite} {split} {seed} {index} {attempt}")
         scene = load_scene(f"home:{rng.choice(HOME_SEEDS[split])}")
-        route = sample_route(scene, rng, suite == "search", SEARCH_M if suite == "search" else ROUTE_M)
+        if suite == "search":
+            route = sample_route(scene, rng, True, SEARCH_M)
+        else:  # left to chance, hardly any route this long would stay in one room
+            route = sample_route(
+                scene, rng, False, ROUTE_M, max_doorways=0 if index % 20 == 19 else MAX_DOORWAYS
+            )
         if not route:
             continue
         first, speaker = route.legs[0], Speaker(scene, rng)
         people = rng.choice(CROWD_SIZES) if suite == "crowd" else 0
-        path = _resample(np.concatenate([leg.path for leg in route.legs]))
+        path = resample(np.concatenate([leg.path for leg in route.legs]), REFERENCE_SPACING_M)
         task = Task(
             f"{suite}-{index}",
             scene.name,
@@ -124,24 +131,27 @@ def benchmark_task(suite: str, seed: int, index: int, split: str = "test") -> Ta
 
 
 def suggestions(scene: Scene, position: np.ndarray, heading: float, count: int = 3) -> list[str]:
-    """Instructions that fit where the agent stands, the shortest walk first. A mesh file has none."""
+    """Brief instructions that fit where the agent stands, the shortest walk first. A mesh file has none."""
     rng = Random(f"{scene.name} {np.round(position, 2)} {heading:.2f}")
     routes: dict[str, Route] = {}
-    for attempt in range(3 * count):
-        length_m = ((2.0, 4.5), (4.0, 8.0), (6.0, 12.0))[attempt % 3]
+    for attempt in range(12 * count):
+        length_m = (
+            ((2.0, 5.0), (4.0, 9.0), (6.0, 12.0))[len(routes) % 3] if attempt < 8 * count else (1.5, 15.0)
+        )
         route = sample_route(scene, rng, False, length_m, (position, heading))
-        if route:
+        if route and (_is_plain(route) or attempt >= 10 * count):
             routes.setdefault(route.goal.category, route)
         if len(routes) == count:
             break
     ordered = sorted(routes.values(), key=lambda route: sum(len(leg.path) for leg in route.legs))
-    return [route.instruction(Speaker(scene, rng)).text for route in ordered]
+    speaker = Speaker(scene, rng)
+    return [min((route.instruction(speaker).text for _ in range(8)), key=len) for route in ordered]
 
 
-def _resample(path: np.ndarray) -> np.ndarray:
-    along_m = np.append(0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum())
-    stops_m = np.append(np.arange(0, along_m[-1], REFERENCE_SPACING_M), along_m[-1])
-    return np.stack([np.interp(stops_m, along_m, axis) for axis in path.T], 1)
+def _is_plain(route: Route) -> bool:
+    """Whether it leads to a piece of furniture, and can be told without counting or comparing."""
+    is_furniture = route.goal.position[1] - route.goal.size[1] / 2 < 0.1 and route.goal.size.max() > 0.8
+    return is_furniture and not any(said.order or said.relation for said in route.references)
 
 
 def _warnings(scene: Scene, task: Task, route: Route, speaker: Speaker) -> dict[int, str]:

@@ -35,6 +35,8 @@ def train(out: Path, work: Path, scale: float = 1.0) -> dict[str, Any]:
     """Train a checkpoint into `out`, with `scale` times the data and updates of the shipped one."""
     if not 0 < scale <= 100:
         raise NavLensError(f"A scale of {scale} is out of range. Give a number above 0, up to 100.")
+    if (out / WEIGHTS).exists():
+        raise NavLensError(f"{out} already holds weights. Name another --out, or delete them first.")
     started = time.monotonic()
     budget = Budget(**{name: math.ceil(value * scale) for name, value in asdict(Budget()).items()})
     _claim(work, budget)

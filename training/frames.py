@@ -14,7 +14,7 @@ from ..recordings.schema import Action
 from ..sim.loading import load_scene
 from ..sim.references import FLAT
 from ..sim.routes import centre
-from ..sim.scene import Scene
+from ..sim.scene import Door, Scene
 from ..sim.simulator import Simulator
 from ..sim.tasks import HOME_SEEDS
 from .labels import label_frame, true_motion
@@ -65,7 +65,7 @@ def _viewpoint(scene: Scene, rng: Random) -> tuple[np.ndarray, float]:
     if kind < 0.3:
         return rng.choice(points), rng.uniform(-np.pi, np.pi)
     place = rng.choice(scene.doors if kind < 0.62 else [i for i in scene.items if i.category not in FLAT])
-    rooms = getattr(place, "rooms", None) or getattr(place, "room", None)
+    rooms = place.rooms if isinstance(place, Door) else place.room
     near = np.linalg.norm((points - centre(place))[:, ::2], axis=1) < rng.uniform(1, 6)
     near &= np.isin(scene.room_at(points), rooms) & (scene.walkable.clearance_m > 0.25)
     position = rng.choice(points[near] if near.any() else points)

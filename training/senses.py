@@ -56,7 +56,7 @@ class NoisyLabels:
         doorway = np.clip(doorway * rng.uniform(0.6, 1.1, (TOKENS, 1)), 0, 1) * (rng.random() > 0.03)
         tokens = np.concatenate([category, self._confuse(color, 0.15), self._confuse(room, 0.45), doorway], 1)
         grid = tokens.reshape(ROWS, COLUMNS, -1).astype(np.float32)
-        tokens = (0.8 * grid + 0.2 * uniform_filter(grid, (3, 3, 1))).reshape(TOKENS, -1).clip(0, 1)
+        tokens = (0.8 * grid + 0.2 * uniform_filter(grid, 3, axes=(0, 1))).reshape(TOKENS, -1).clip(0, 1)
         parts = (depth_m, tokens[:, -1], labels.doorway_depth_m * np.exp(rng.normal(0, 0.06)))
         token_depth_m = token_depths(*map(torch.from_numpy, parts)).numpy() * np.exp(
             rng.normal(0, 0.03, TOKENS)

@@ -83,8 +83,8 @@ def test_each_instruction_gets_its_own_limit_of_steps(episode):
 
 
 def test_pause_step_resume_and_stop(episode):
-    agent, changes = Counter(gated=True), []
-    run = LiveRun(episode(agent), lambda: changes.append(run.state))
+    agent = Counter(gated=True)
+    run = LiveRun(episode(agent))
     run.go("turn 9")
     assert agent.deciding.acquire(timeout=PATIENCE_S)
     run.pause()
@@ -96,7 +96,7 @@ def test_pause_step_resume_and_stop(episode):
     run.stop()
     assert settled(run) == ("stopped", "user")
     run.close()
-    assert {"running", "paused", "stopped", "closed"} == set(changes)
+    assert run.state == "closed"
     assert open_recording(run.recording.path).stop_reason == "user"
 
 

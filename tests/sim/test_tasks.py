@@ -11,7 +11,7 @@ from navlens.recordings.errors import NavLensError
 from navlens.recordings.schema import Action
 from navlens.sim.expert import Expert
 from navlens.sim.loading import load_scene
-from navlens.sim.references import Reference, fitting
+from navlens.sim.references import Reference, could_mean, fitting
 from navlens.sim.routes import Leg
 from navlens.sim.scene import Door, Item
 from navlens.sim.simulator import Simulator
@@ -61,7 +61,7 @@ def test_what_is_said_fits_the_target_alone(is_search):
             if isinstance(leg.target, Door):
                 like = [door for door in scene.doors if leg.room in door.rooms and door is not leg.entry]
             else:
-                like = [item for item in scene.items if item.category == leg.target.category]
+                like = [item for item in scene.items if could_mean(leg.target, item)]
                 like = [item for item in like if is_search or item.room == leg.room]
             meant = fitting(scene, leg, like, said)
             if said.order:

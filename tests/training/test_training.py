@@ -55,4 +55,6 @@ def test_training_writes_a_checkpoint_that_runs_and_resumes_without_redoing_work
     assert (work / "decoder.jsonl").read_text() == log
     assert json.loads(log)["updates"] == 4
     with pytest.raises(NavLensError, match="another scale"):
-        train(out, work, scale=0.5)
+        train(tmp_path / "larger", work, scale=0.5)
+    with pytest.raises(NavLensError, match="already holds weights"):
+        train(out, work, scale=0.0005)

@@ -19,7 +19,7 @@ from .labels import CONCEPTS
 from .lessons import Lesson
 from .perception import train_perception
 
-SHARDS = 8
+SHARDS = 4
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Budget:
     perception_updates: int = 6200
     decoder_updates: int = 7400
     lessons_per_shard: int = 45
-    finetune_updates: int = 1000
+    finetune_updates: int = 400
 
 
 def train(out: Path, work: Path, scale: float = 1.0) -> dict[str, Any]:

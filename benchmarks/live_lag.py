@@ -33,7 +33,8 @@ WATCH = """async () => {
 
 
 def measure(page: Page, visit: Visit, steps: int = STEPS) -> dict[str, float]:
-    page.get_by_role("button", name="Reset").click()
+    with visit.acting():  # not by the button, which could take effect after the walk has begun
+        visit.stage.reset()
     page.wait_for_selector(f"{BOTH_VIEWERS}[data-waiting=true][data-drawn='0']")
     page.evaluate(WATCH)
     made: list[float] = []
@@ -56,7 +57,7 @@ def measure(page: Page, visit: Visit, steps: int = STEPS) -> dict[str, float]:
 
 def _keep_walking(visit: Visit, steps: int, made: list[float]) -> None:
     run = visit.stage.started()
-    while len(made) < steps:
+    while len(made) < steps and run.state != "closed":
         if run.state != "running":
             visit.go(["Turn around and walk to the door.", *visit.stage.suggestions(2)][-1])
         made += [time.time()] * (len(run.recording) - len(made))

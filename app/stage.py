@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..agent.loading import load_agent
+from ..agent.settings import VARIANTS
 from ..episodes.live import LiveRun
 from ..episodes.loop import Episode
 from ..recordings.folders import new_recording_path
@@ -18,7 +19,12 @@ from ..sim.simulator import Simulator
 from ..sim.tasks import suggestions
 from .encoders import Encoders
 
-AGENTS = ("dygeovln", "random")
+# The picker's labels, each with an agent's name and its settings.
+AGENTS: dict[str, tuple[str, dict[str, str]]] = {
+    "dygeovln": ("dygeovln", {}),
+    **{f"dygeovln, {label}": ("dygeovln", settings) for label, settings in VARIANTS.items()},
+    "random": ("random", {}),
+}
 MAX_PEOPLE = 8
 
 
@@ -26,7 +32,7 @@ MAX_PEOPLE = 8
 class Setup:
     scene: str
     up: str = "auto"
-    agent: str = AGENTS[0]
+    agent: str = "dygeovln"  # one of `AGENTS`
     people: int = 0
     position: np.ndarray | None = None  # None for the scene's own start
     heading: float | None = None
@@ -83,7 +89,7 @@ class Stage:
                 self._encoders.require()
             self.loading = True
             try:
-                agent = load_agent(self.setup.agent)
+                agent = load_agent(*AGENTS[self.setup.agent])
                 self.path = new_recording_path(self.setup.scene)
                 self.run = LiveRun(Episode(self.setup.simulator(self.scene), agent, self.path))
             finally:

@@ -10,12 +10,14 @@ LIVE = {
     "running": "Walking",
     "paused": "Paused. Go resumes, and the arrow keys drive.",
     "stop": "The agent chose to stop. Give a follow-up, or reset.",
+    "gave_up": "The agent gave up: it could not find what you asked for.",
     "user": "You stopped the agent. Give a follow-up, or reset.",
     "max_steps": "The agent ran out of steps. Give a follow-up, or reset.",
     "failed": "The episode failed. Reset to start again.",
 }
 ENDINGS = {
     "stop": "the agent chose to stop",
+    "gave_up": "the agent gave up, not finding what was asked for",
     "user": "ended by the user",
     "max_steps": "the agent ran out of steps",
     None: "this episode has no ending yet",

@@ -15,6 +15,11 @@ OCCUPIED: Color = (0, 114, 178)
 GOAL: Color = (255, 130, 190)
 PERSON: Color = (232, 100, 20)
 ACTION: Color = (255, 255, 255)
+SUCCESS: Color = (122, 162, 214)
+FAILURE: Color = (244, 152, 122)
+TEXT: Color = (231, 234, 240)
+MUTED: Color = (154, 163, 178)
+LINE: Color = (37, 42, 52)
 
 
 def css(color: Color) -> str:

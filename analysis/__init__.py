@@ -1,1 +1,1 @@
-"""Metrics and summaries of episodes."""
+"""Metrics, failure groups, slices and comparisons of runs."""

@@ -6,7 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 METRICS = ("sr", "sr_3m", "osr", "spl", "ne", "ndtw", "sdtw", "tl", "tcr", "cr")
-RATES = ("sr", "sr_3m", "osr", "cr")  # each 0 or 1 for an episode
+LABELS = {
+    "sr": "SR", "sr_3m": "SR, 3 m", "arrived": "Arrived", "osr": "OSR", "spl": "SPL", "ospl": "Oracle SPL",
+    "ne": "NE, m", "ndtw": "nDTW", "sdtw": "SDTW", "tl": "TL, m", "tcr": "TCR", "cr": "CR",
+    "collisions": "Collisions", "steps": "Steps",
+}  # fmt: skip
+BATCH_POINTS = 8192  # of the references that are warped at once: few enough to stay in the cache
 Score = dict[str, float | None]
 
 
@@ -49,17 +54,49 @@ def path_length(path: np.ndarray) -> float:
     return float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
 
 
+def arrivals(path: np.ndarray) -> np.ndarray:
+    """The steps at which the position is new: a turn on the spot adds none."""
+    moved = np.ones(len(path), bool)
+    moved[1:] = (path[1:] != path[:-1]).any(axis=1)
+    return moved.nonzero()[0]
+
+
 def ndtw(path: np.ndarray, reference: np.ndarray, success_m: float) -> float:
     """Normalised dynamic time warping, computed exactly. A turn on the spot adds no point to the path."""
-    moved = np.r_[True, np.diff(path, axis=0).any(axis=1)]
-    costs = np.linalg.norm(path[moved, None] - reference[None], axis=-1)
-    best = np.cumsum(costs[0])
-    for row in costs[1:]:
+    return ndtws([path], [reference], success_m)[0]
+
+
+def ndtws(paths: Sequence[np.ndarray], references: Sequence[np.ndarray], success_m: float) -> list[float]:
+    """`ndtw` of many pairs at once."""
+    walks = [path[arrivals(path)] for path in paths]
+    waiting = sorted(range(len(walks)), key=lambda index: -len(references[index]))
+    costs = np.empty(len(walks))
+    while waiting:
+        size = max(1, BATCH_POINTS // len(references[waiting[0]]))
+        batch, waiting = sorted(waiting[:size], key=lambda index: -len(walks[index])), waiting[size:]
+        costs[batch] = _warp([walks[index] for index in batch], [references[index] for index in batch])
+    return np.exp(-costs.clip(0) / (success_m * np.array([len(each) for each in references]))).tolist()
+
+
+def _warp(walks: list[np.ndarray], references: list[np.ndarray]) -> np.ndarray:
+    """The DTW cost of each pair. The walks come longest first, so those still going are always a prefix."""
+    lengths, widths = np.array([len(walk) for walk in walks]), np.array([len(each) for each in references])
+    points, firsts = np.concatenate(walks).T, np.cumsum(lengths) - lengths
+    padded = np.zeros((3, len(walks), widths.max()))
+    for index, reference in enumerate(references):
+        padded[:, index, : len(reference)] = reference.T
+    best = np.full((len(walks), widths.max() + 1), np.inf)  # column 0 stands before the reference
+    best[:, 0] = 0
+    for step in range(lengths[0]):
+        going = np.count_nonzero(lengths > step)
+        offsets = padded[:, :going] - points[:, firsts[:going] + step, None]
+        row = np.sqrt(np.einsum("kij,kij->ij", offsets, offsets))
         # Entering this row at column k and going along it to j costs entry[k] + along[j] - along[k].
-        entry = row + np.minimum(best, np.r_[np.inf, best[:-1]])
-        along = np.cumsum(row)
-        best = along + np.minimum.accumulate(entry - along)
-    return math.exp(-max(best[-1], 0.0) / (success_m * len(reference)))
+        entry = row + np.minimum(best[:going, 1:], best[:going, :-1])
+        along = np.cumsum(row, axis=1)
+        best[:going, 1:] = along + np.minimum.accumulate(entry - along, axis=1)
+        best[:, 0] = np.inf
+    return best[np.arange(len(walks)), widths]
 
 
 def ha_vln_score(collided_steps: int, allowance: int, success: bool) -> Score:

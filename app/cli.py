@@ -5,13 +5,15 @@ import sys
 import typer
 
 from ..recordings.errors import NavLensError
-from .commands import collect, doctor, evaluate, inspect, run, scene, start, train
+from .commands import collect, compare, doctor, evaluate, inspect, report, run, scene, start, train
 
 COMMANDS = {
     "start": start.start,
     "scene": scene.scene,
     "run": run.run,
     "eval": evaluate.evaluate,
+    "report": report.report,
+    "compare": compare.compare,
     "inspect": inspect.inspect,
     "collect": collect.collect,
     "train": train.train,

@@ -10,8 +10,10 @@ from typing import Any
 from tqdm import tqdm
 
 from ..agent.loading import load_agent
-from ..analysis.summary import Result, summarise
+from ..analysis.summary import Report, summarise
+from ..importers.own import own_run
 from ..recordings.errors import NavLensError
+from ..recordings.runs import Result
 from ..sim.tasks import SUITES
 from .results import SUMMARY, Plan, begin_or_resume, claim, refuse_foreign, save_result, write_json
 from .scoring import run_trial
@@ -21,8 +23,8 @@ from .workers import worker_pool
 SUITE_EPISODES = 100
 
 
-def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> dict[str, Any]:
-    """The summary of the first `episodes` episodes: by default 100 of a suite, or all of a data set."""
+def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> Report:
+    """The report on the first `episodes` episodes: by default 100 of a suite, or all of a data set."""
     refuse_foreign(folder)
     trials, warnings = _choose(plan, episodes)
     with worker_pool(min(workers, len(trials))) as pool:
@@ -39,9 +41,18 @@ def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> di
                 trials = shuffle_instructions(list(built), plan.seed)
             waiting = [trial for trial, index in zip(trials, indexes, strict=True) if index not in done]
             done |= _run_all(pool, plan, folder, waiting, len(trials))
-            summary = _summary(plan, [done[index] for index in indexes], warnings)
-            write_json(folder / SUMMARY, summary)
-    return summary | {"out": str(folder)}
+            report = summarise(own_run(folder, identity, [done[index] for index in indexes], warnings))
+            write_json(folder / SUMMARY, summary(plan, report))
+    return report
+
+
+def summary(plan: Plan, report: Report) -> dict[str, Any]:
+    return report.as_json() | {
+        "benchmark": report.run.conditions["benchmark"],
+        "simulator": report.run.conditions["simulator"],
+        "success_m": report.run.results[0].success_m,
+        "plan": asdict(plan),
+    }
 
 
 def _choose(plan: Plan, episodes: int | None) -> tuple[list[Trial] | list[int], list[str]]:
@@ -83,22 +94,3 @@ def _run_all(
     finished = as_completed([pool.submit(_run, plan, folder, trial) for trial in trials])
     with tqdm(finished, "Evaluating", total, initial=total - len(trials), unit="episode") as progress:
         return {future.result().index: future.result() for future in progress}
-
-
-def _summary(plan: Plan, results: list[Result], warnings: list[str]) -> dict[str, Any]:
-    summary = summarise(results)
-    if not summary["episodes"]:
-        raise NavLensError(f"No episode could be run. {' '.join(summary['warnings'])}")
-    if plan.dataset and not plan.habitat:
-        warnings = [
-            "These scores come from NavLens's own simulator, whose pictures and walkable floor differ from "
-            "Habitat's. They cannot be compared with published R2R-CE or RxR-CE scores.",
-            *warnings,
-        ]
-    return summary | {
-        "warnings": warnings + summary["warnings"],
-        "benchmark": Path(plan.dataset).name if plan.dataset else f"NavLens {plan.suite} ({plan.split})",
-        "simulator": ", ".join(sorted({result.simulator for result in results})),
-        "success_m": results[0].success_m,
-        "plan": asdict(plan),
-    }

@@ -10,10 +10,12 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from ..analysis.summary import Result
+from ..importers.finding import OWN_EPISODES as EPISODES
+from ..importers.finding import OWN_PLAN as PLAN
 from ..recordings.errors import NavLensError
+from ..recordings.runs import Result
 
-PLAN, SUMMARY, EPISODES, LOCK = "plan.json", "summary.json", "episodes", ".lock"
+SUMMARY, LOCK = "summary.json", ".lock"
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..agent.loading import load_agent
 from ..analysis.metrics import score
-from ..analysis.summary import STUCK_STEPS, Result
 from ..recordings.errors import NavLensError
-from ..recordings.schema import Action, Decision, Observation
+from ..recordings.runs import Result
+from ..recordings.schema import Decision, Observation
 from ..sim.backend import Backend
 from ..sim.expert import Expert
 from ..sim.scene import Item
@@ -64,23 +64,32 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         if episode.stop_reason != "stop":
             truths.append(simulator.truth())  # where the last move led
         path = np.array([truth.position for truth in truths], float)
+        distances_m = [distance_m(position) for position in path] if distance_m else None
+        contacts = [step for step, truth in enumerate(truths) if truth.touched_person]
         metrics = score(
             path,
             stopped=episode.stop_reason == "stop",
             success_m=trial.success_m,
-            distances_m=[distance_m(position) for position in path] if distance_m else None,
+            distances_m=distances_m,
             reference=trial.reference_path,
-            contacts=sum(bool(truth.touched_person) for truth in truths),
+            contacts=len(contacts),
         )
-    outcomes = zip(steps, truths[1:], strict=False)
-    cut_short = [bool(after.collided) for step, after in outcomes if step.action == Action.FORWARD]
     return replace(
         result,
         metrics=metrics,
         stop_reason=episode.stop_reason,
         steps=len(steps),
-        late_collisions=sum(cut_short[-2 * STUCK_STEPS :]),
         path=path.round(4).tolist(),
+        headings=[round(float(truth.heading), 4) for truth in truths],
+        distances_m=np.round(distances_m, 3).tolist()
+        if distances_m and np.isfinite(distances_m).all()
+        else (),
+        collisions=[step for step, truth in enumerate(truths) if truth.collided],
+        contacts=contacts,
+        reference=episode.recording.header.reference_path,
+        goal=episode.recording.header.goal_position,
+        shortest_m=float(distances_m[0]) if distances_m else None,
+        unreachable=bool(distances_m) and metrics["ne"] is None,
         recording=file.relative_to(folder).as_posix(),
         warnings=[*trial.warnings, *scene_warnings(simulator)],
     )

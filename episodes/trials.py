@@ -8,6 +8,7 @@ import numpy as np
 
 from ..agent.protocol import MAX_INSTRUCTION_CHARACTERS
 from ..importers import vlnce
+from ..recordings import runs
 from ..recordings.errors import NavLensError
 from ..sim.body import Body
 from ..sim.scene import Item
@@ -106,7 +107,7 @@ def _dataset_trial(dataset: vlnce.Dataset, index: int, scene: str) -> Trial:
         np.array(episode.goals[0].position) if episode.goals else None,
         np.array(true_path) if true_path else None,
         Body(**vlnce.BODIES[dataset.name]),
-        vlnce.SUCCESS_M,
+        runs.SUCCESS_M,
         vlnce.MAX_STEPS,
         warnings=warnings,
     )

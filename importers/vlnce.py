@@ -1,8 +1,6 @@
-"""R2R-CE and RxR-CE episode files, with the ground-truth paths that lie beside them."""
+"""R2R-CE, RxR-CE and HA-R2R episode files, with the ground-truth paths that lie beside them."""
 
-import gzip
 import math
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +9,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, RootModel, ValidationError
 
 from ..recordings.errors import NavLensError
+from .files import read_text
 
-MAX_JSON_BYTES = 2**30
-SUCCESS_M = 3.0
 MAX_STEPS = 500
 # The fields of the simulator's `Body`, from each benchmark's task configuration.
 BODIES: dict[str, dict[str, Any]] = {
@@ -38,10 +35,15 @@ class _Model(BaseModel):
 class Instruction(_Model):
     instruction_text: str
     language: str | None = None  # only RxR-CE states one
+    instruction_id: str | None = None  # by which its leaderboard knows the episode
 
 
 class Goal(_Model):
     position: Position
+
+
+class _Info(_Model):
+    geodesic_distance: float | None = Field(None, allow_inf_nan=True)
 
 
 class DatasetEpisode(_Model):
@@ -51,6 +53,14 @@ class DatasetEpisode(_Model):
     start_rotation: tuple[float, float, float, float]  # x, y, z, w
     instruction: Instruction
     goals: list[Goal] | None = None  # a test split has none
+    reference_path: list[Position] | None = None  # the viewpoints that the instruction was written for
+    trajectory_id: str | None = None
+    info: _Info | None = None
+
+    @property
+    def shortest_m(self) -> float | None:
+        stated = self.info and self.info.geodesic_distance
+        return stated if stated and 0 < stated < math.inf else None
 
     @property
     def start_heading(self) -> float:
@@ -74,21 +84,22 @@ class Dataset:
 
 
 def read_dataset(path: Path) -> Dataset:
-    episodes = _parse(
-        path, _Episodes, "an R2R-CE or RxR-CE episode file, such as val_unseen.json.gz"
-    ).episodes
+    episodes = parse(path, _Episodes, "an R2R-CE or RxR-CE episode file, such as val_unseen.json.gz").episodes
     repeated, count = Counter(episode.episode_id for episode in episodes).most_common(1)[0]
     if count > 1:
         raise NavLensError(f"{path} has {count} episodes with the id {repeated}. Give each an id of its own.")
     truth = ground_truth_path(path)
-    walks = _parse(truth, RootModel[dict[str, _Walk]], "a ground-truth file").root if truth.exists() else {}
+    walks = parse(truth, RootModel[dict[str, _Walk]], "a ground-truth file").root if truth.exists() else {}
     name = "RxR-CE" if episodes[0].instruction.language else "R2R-CE"
     return Dataset(name, episodes, {key: walk.locations for key, walk in walks.items()})
 
 
 def ground_truth_path(path: Path) -> Path:
+    """Beside the episode file. R2R-CE ships it only in the _preprocessed twin of the data set's folder."""
     stem, dot, suffixes = path.name.partition(".json")
-    return path.with_name(f"{stem}_gt{dot}{suffixes}")
+    beside = path.with_name(f"{stem}_gt{dot}{suffixes}")
+    twin = Path(f"{path.absolute().parent.parent}_preprocessed", path.absolute().parent.name, beside.name)
+    return twin if twin.exists() and not beside.exists() else beside
 
 
 def find_scene(folder: Path, scene_id: str, prefer_obj: bool = False) -> Path | None:
@@ -104,16 +115,9 @@ def find_scene(folder: Path, scene_id: str, prefer_obj: bool = False) -> Path | 
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def _parse(path: Path, model: type[Parsed], expected: str) -> Parsed:
+def parse(path: Path, model: type[Parsed], expected: str) -> Parsed:
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            content = file.read(MAX_JSON_BYTES + 1)
-        if len(content) > MAX_JSON_BYTES:
-            raise NavLensError(f"{path} holds more than {MAX_JSON_BYTES >> 30} GiB of JSON. Split it up.")
-        return model.model_validate_json(content.decode("utf-8-sig"))
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise NavLensError(f"Cannot read {path}: {reason}. It should be {expected}.") from error
+        return model.model_validate_json(read_text(path))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "the top"

@@ -1,4 +1,4 @@
-"""What an evaluation leaves behind, whichever tool ran it. Importers fill these in, and analysis reads them."""
+"""What an evaluation leaves behind, whichever tool ran it. Importers fill it in, and analysis reads it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import Sequence
 import numpy as np
 
 SUCCESS_M = 3.0  # in R2R-CE, RxR-CE and HA-VLN
+SHARES = ("sr", "sr_3m", "arrived", "osr", "spl", "ospl", "ndtw", "sdtw", "cr")  # metrics from 0 to 1
+RATES = ("sr", "sr_3m", "arrived", "osr", "cr")  # each 0 or 1 for an episode
 
 
 @dataclass
@@ -30,8 +32,10 @@ class Result:
     collisions: Sequence[int] = ()  # the steps that a move was cut short on the way to
     contacts: Sequence[int] = ()  # the steps at which it touched a person
     reference: Sequence[Sequence[float]] = ()  # ground truth; not paired with the steps
+    waypoints_only: bool = False  # the reference is a few viewpoints, and not the walk between them
     goal: Sequence[float] | None = None
     shortest_m: float | None = None  # geodesic, from the start to the goal
+    unreachable: bool = False  # its final distance to the goal was infinite
     route: str = ""  # shared by the episodes that word one reference path differently
     recording: str | None = None  # an .mcap file: relative in the folder's own files, absolute once read
     video: str | None = None  # an MP4 or a GIF
@@ -40,8 +44,11 @@ class Result:
 
     def best(self, name: str) -> float | None:
         """A metric as scored, or else our estimate of it."""
-        value = self.metrics.get(name)
+        value = self.scored(name)
         return self.estimates.get(name) if value is None else value
+
+    def scored(self, name: str) -> float | None:
+        return self.steps if name == "steps" else self.metrics.get(name)
 
 
 @dataclass
@@ -75,3 +82,13 @@ class FloorGraph:
 
     points: np.ndarray  # (V, 3) on the floor, world frame
     edges: np.ndarray  # (E, 2) indexes into points
+
+
+def naming(text: str, ids: Sequence[str]) -> str:
+    """A warning, with the episodes that it is about."""
+    return f"{text} Episodes ({len(ids)}): {', '.join(ids)}."
+
+
+def scene_name(scene: str) -> str:
+    """X for mp3d/X/X.glb, and for a mesh file anywhere under X/matterport_mesh."""
+    return scene.replace("\\", "/").partition("/matterport_mesh/")[0].rpartition("/")[2].partition(".")[0]

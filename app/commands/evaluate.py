@@ -1,16 +1,12 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ...recordings.errors import NavLensError
 from .options import Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
-
-LABELS = {
-    "sr": "SR", "sr_3m": "SR, 3 m", "osr": "OSR", "spl": "SPL", "ne": "NE, m", "ndtw": "nDTW", "sdtw": "SDTW",
-    "tl": "TL, m", "tcr": "TCR", "cr": "CR",
-}  # fmt: skip
+from .report import report_lines
 
 
 class Split(StrEnum):
@@ -68,27 +64,13 @@ def evaluate(
         up=UpAxis.Z.value if dataset and up == UpAxis.AUTO else up.value,
         habitat=habitat,
     )
-    summary = evaluation.evaluate(plan, out, episodes, workers or core_count())
-    show(summary, _lines(summary), as_json)
-
-
-def _lines(summary: dict[str, Any]) -> list[str]:
-    from ...analysis.summary import FAILURE_GROUPS
-
-    shuffled = ", instructions shuffled" if summary["plan"]["shuffle_instructions"] else ""
+    report = evaluation.evaluate(plan, out, episodes, workers or core_count())
+    summary = evaluation.summary(plan, report) | {"out": str(out)}
+    shuffled = ", instructions shuffled" if shuffle_instructions else ""
     lines = [
-        f"{summary['plan']['agent']} on {summary['benchmark']}{shuffled}: {summary['episodes']} episodes",
+        f"{agent} on {summary['benchmark']}{shuffled}: {report.episodes} episodes",
         f"Simulator: {summary['simulator']}. Success is a chosen stop within {summary['success_m']:g} m.",
+        *report_lines(report),
+        f"Results and recordings are in {out}",
     ]
-    for name, value in summary["metrics"].items():
-        line = f"  {LABELS[name]:8}{'unknown' if value is None else format(value, '.3f'):>8}"
-        if name in summary["intervals"]:
-            line += "  95% interval {:.3f} to {:.3f}".format(*summary["intervals"][name])
-        if 0 < summary["counts"][name] < summary["episodes"]:
-            line += f"  over {summary['counts'][name]} episodes"
-        lines.append(line)
-    if summary["failures"]:
-        lines.append("Failures:")
-    for group, ids in summary["failures"].items():
-        lines.append(f"  {len(ids):4} {FAILURE_GROUPS[group]}, such as {', '.join(ids[:3])}")
-    return [*lines, f"Results and recordings are in {summary['out']}"]
+    show(summary, lines, as_json)

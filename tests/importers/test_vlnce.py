@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.importers import vlnce
+from navlens.importers import files, vlnce
 from navlens.importers.vlnce import DatasetEpisode, find_scene, read_dataset
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import forward, wrap
@@ -81,7 +81,7 @@ def test_cut_off_and_oversized_archives_are_refused(tmp_path, monkeypatch):
     with pytest.raises(NavLensError, match="Cannot read"):
         read_dataset(tmp_path / "cut.json.gz")
     (tmp_path / "large.json.gz").write_bytes(archive)
-    monkeypatch.setattr(vlnce, "MAX_JSON_BYTES", 50)
+    monkeypatch.setattr(files, "MAX_BYTES", 50)
     with pytest.raises(NavLensError, match="holds more than"):
         read_dataset(tmp_path / "large.json.gz")
 

@@ -1,0 +1,48 @@
+"""Means with 95% intervals. Episodes are taken to be independent."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..recordings.runs import RATES, SHARES
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    low: float | None = None
+    high: float | None = None
+    count: int | None = None  # the denominator; None for an average whose file states none
+
+
+def figure(name: str, values: Sequence[float]) -> Figure:
+    """A metric's mean, with Wilson's interval for a rate and Student's for any other."""
+    if name in RATES:
+        return rate(round(sum(values)), len(values))
+    if min(values) == max(values):  # no spread to judge by
+        return Figure(values[0], count=len(values))
+    return mean(values, 0, 1 if name in SHARES else math.inf)
+
+
+def rate(successes: int, count: int) -> Figure:
+    centre = (successes + Z**2 / 2) / (count + Z**2)
+    half = Z * math.sqrt(successes * (count - successes) / count + Z**2 / 4) / (count + Z**2)
+    return Figure(successes / count, max(0.0, centre - half), min(1.0, centre + half), count)
+
+
+def mean(values: Sequence[float], least: float = -math.inf, most: float = math.inf) -> Figure:
+    value = math.fsum(values) / len(values)
+    if len(values) < 2:
+        return Figure(value, count=1)
+    half = float(stdtrit(len(values) - 1, 0.975)) * standard_error(values)
+    return Figure(value, max(least, value - half), min(most, value + half), len(values))
+
+
+def standard_error(values: Sequence[float]) -> float:
+    return float(np.std(values, ddof=1)) / math.sqrt(len(values))

@@ -1,0 +1,63 @@
+"""The user's tags and notes on episodes. They are kept with our own files, never in the run's folder."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ..recordings.errors import NavLensError
+from ..recordings.folders import recordings_folder
+
+FORMAT_VERSION = 1
+MAX_CHARACTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Note:
+    tags: tuple[str, ...] = ()
+    text: str = ""
+
+
+class Notes:
+    """Those of one run, which is known by its path."""
+
+    def __init__(self, run: Path) -> None:
+        self.run = run.resolve()
+        self.file = recordings_folder() / "notes" / f"{hashlib.sha256(bytes(self.run)).hexdigest()[:24]}.json"
+
+    def all(self) -> dict[str, Note]:
+        try:
+            content = json.loads(self.file.read_bytes())
+            if content["format_version"] > FORMAT_VERSION:
+                raise NavLensError(
+                    f"{self.file} holds notes from a newer NavLens. Update NavLens to use them."
+                )
+            return {key: Note(tuple(note["tags"]), note["text"]) for key, note in content["notes"].items()}
+        except FileNotFoundError:
+            return {}
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise NavLensError(
+                f"The notes in {self.file} are damaged. Mend that file, or move it away to start afresh."
+            ) from error
+
+    def set(self, episode_id: str, tags: Iterable[str], text: str) -> Note:
+        """Replace one episode's note. Other pages and processes may be writing theirs."""
+        from filelock import FileLock  # slow to import, and a report only reads
+
+        note = Note(tuple(dict.fromkeys(filter(None, map(str.strip, tags)))), text.strip())
+        if len(note.text) + sum(map(len, note.tags)) > MAX_CHARACTERS:
+            raise NavLensError(f"A note and its tags may take {MAX_CHARACTERS:,} characters. Shorten them.")
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.file.with_suffix(".lock")):
+            notes = {
+                key: asdict(each) for key, each in (self.all() | {episode_id: note}).items() if each != Note()
+            }
+            content = {"format_version": FORMAT_VERSION, "run": str(self.run), "notes": notes}
+            with self.file.with_suffix(".partial").open("w", encoding="ascii") as partial:
+                json.dump(content, partial, indent=1)
+                partial.flush()
+                os.fsync(partial.fileno())
+            os.replace(partial.name, self.file)
+        return note

@@ -1,0 +1,68 @@
+"""The folder that `navlens eval` writes: its plan, and a result and a recording for each episode."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..recordings.errors import NavLensError
+from ..recordings.runs import Result, Run, naming
+from .finding import OWN_EPISODES, OWN_PLAN
+
+_RESULT = TypeAdapter(Result)
+_PLAN = TypeAdapter(dict[str, Any])
+
+
+def read_own(name: str, folder: Path) -> Run:
+    results, damaged = [], []
+    for file in sorted((folder / OWN_EPISODES).glob("*.json")):
+        try:
+            results.append(_RESULT.validate_json(file.read_bytes()))
+        except (OSError, ValidationError):
+            damaged.append(file.name)
+    warnings = [f"Left out, as damaged: {', '.join(damaged)}."] if damaged else []
+    try:
+        plan = _PLAN.validate_json((folder / OWN_PLAN).read_bytes())
+    except (OSError, ValidationError):
+        plan = {}
+        warnings.append(f"{OWN_PLAN} is damaged, so the run's settings are unknown.")
+    return replace(own_run(folder, plan, results, warnings), name=name)
+
+
+def own_run(folder: Path, plan: dict[str, Any], results: Sequence[Result], warnings: list[str]) -> Run:
+    """The episodes that were run, with a warning for those that could not be."""
+    not_run: dict[str, list[str]] = {}
+    for result in results:
+        if not result.metrics:
+            not_run.setdefault(" ".join(result.warnings) or "Not run.", []).append(result.id)
+    warnings = [*warnings, *(naming(text, ids) for text, ids in not_run.items())]
+    scored = [
+        replace(result, recording=_recording(folder, result), video=None)
+        for result in results
+        if result.metrics
+    ]
+    if not scored:
+        raise NavLensError(f"No episode in {folder} has been run. {' '.join(warnings)}".strip())
+    if plan.get("dataset") and not plan.get("habitat"):
+        warnings.insert(
+            0,
+            "These scores come from NavLens's own simulator, whose pictures and walkable floor differ from "
+            "Habitat's. They cannot be compared with published R2R-CE or RxR-CE scores.",
+        )
+    suite = f"NavLens {plan.get('suite')} ({plan.get('split')})"
+    conditions = {
+        "benchmark": Path(str(plan["dataset"])).name if plan.get("dataset") else suite,
+        "simulator": ", ".join(sorted({result.simulator for result in scored})),
+        "success distance": f"{scored[0].success_m:g} m",
+        "step limit": str(plan.get("max_steps") or "the benchmark's"),
+        "seed": str(plan.get("seed")),
+    }
+    return Run(folder.name, folder, "NavLens", scored, conditions=conditions, warnings=warnings)
+
+
+def _recording(folder: Path, result: Result) -> str | None:
+    """Only a file among the run's own is ever opened, whatever a result says."""
+    file = folder / OWN_EPISODES / (result.recording or "").rpartition("/")[2]
+    return str(file) if result.recording and file.is_file() else None

@@ -4,15 +4,19 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
+from ..importers.finding import find_runs
 from ..recordings.errors import NavLensError
 from ..recordings.folders import recordings_folder
 from ..recordings.reader import open_recording
 from ..recordings.recording import Recording
-from ..sim.loading import MESH_SUFFIXES, home_seed
+from ..sim.loading import MESH_SUFFIXES, home_seed, load_scene
+from ..sim.plan import floor_plan
+from ..viewers.pictures import FloorPlan
+from .shelf import Shelf
 
 DEMO = Path(str(files("navlens.assets"))) / "demo.mcap"
 MAX_UPLOAD_MB = 500
@@ -20,21 +24,50 @@ COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 
 
 class Library:
-    def __init__(self, paths: list[Path]) -> None:
+    """A path holds recordings, runs or floor graphs. `dataset` is an episode file, or a folder of them."""
+
+    def __init__(self, paths: list[Path], dataset: Path | None = None) -> None:
         self.paths = [path.expanduser().resolve() for path in paths]
-        self.demo = read(DEMO)
-        for path in self.paths:
+        self.dataset = dataset and dataset.expanduser().resolve()
+        self.problems: list[str] = []  # with the paths that cannot be used, if others can
+        for path in filter(None, [*self.paths, self.dataset]):
             if not path.exists():
-                raise NavLensError(f"{path} does not exist. Name a recording, or a folder of them.")
-            if path.is_file():
-                read(path)
-            elif not any(path.rglob("*.mcap")):
-                raise NavLensError(f"{path} holds no recording. Name a folder with .mcap files in it.")
+                raise NavLensError(f"{path} does not exist. Name a recording, a run's results, or a folder.")
+        self._roots: list[Path] = []  # of recordings
+        runs = []
+        for path in self.paths:
+            try:
+                runs += self._sort(path)
+            except NavLensError as error:
+                self.problems.append(str(error))
+        if self.paths and not (runs or self._roots):
+            raise NavLensError(" ".join(self.problems) or "Name a run's results beside the floor graphs.")
+        self.shelf = Shelf(runs, self.dataset)
+        self.demo = read(DEMO)
+
+    @property
+    def first_tab(self) -> str:
+        return "runs" if self.shelf.sources else "episode" if self.paths else "live"
+
+    def _sort(self, path: Path) -> list[Path]:
+        """Put a path to use, and return it if it holds runs."""
+        runs = [path] if find_runs(path) else []
+        if path.is_file() and not runs:
+            read(path)
+            self._roots.append(path)
+        elif any(path.rglob("*.mcap")):
+            self._roots.append(path)
+        elif not (runs or any(path.rglob("*_connectivity.json"))):
+            raise NavLensError(
+                f"{path} holds no recording and no results. Name a folder with .mcap files in it, or the "
+                "one that an evaluation wrote."
+            )
+        return runs
 
     def given(self) -> dict[Path, str]:
         """The recordings that the app was started on, with their names."""
         found = {}
-        for root in self.paths:
+        for root in self._roots:
             for path in sorted(root.rglob("*.mcap")) if root.is_dir() else [root]:
                 if path.resolve().is_relative_to(root):  # a link may lead elsewhere
                     found[path] = str(path.relative_to(root.parent))
@@ -51,6 +84,14 @@ class Library:
         return home_seed(spec) is not None or any(
             Path(spec).resolve().is_relative_to(each) for each in folders
         )
+
+    def floor_plan(self, scene: str, up: str, floor_y: float) -> FloorPlan | None:
+        """The storey at that height, where the scene is ours to load and loads."""
+        if self.holds_scene(scene):
+            with suppress(NavLensError):
+                plan = floor_plan(load_scene(scene, up), round(floor_y, 1))
+                return FloorPlan(plan.image, plan.origin_xz, plan.metres_per_pixel)
+        return None
 
 
 def read(path: Path) -> Recording:

@@ -1,4 +1,4 @@
-"""The Gradio page: the Live and Episode tabs, above the one workbench that they share."""
+"""The Gradio page: four tabs, above the workbench that Live and Episode share and the views of runs."""
 
 import html
 from collections.abc import Callable
@@ -26,8 +26,8 @@ OWN_SCENE = "Your own scene has no suggestions. The shipped agent was trained on
 DAY_S = 86_400  # how long Gradio keeps its own copy of an upload
 QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 CONNECT = f"""async (visit) => {{
-    const workbench = await import(new URL("page/workbench.js", location.href));
-    workbench.connect(visit, "rerun/{VERSION}");
+    const page = await import(new URL("page/main.js", location.href));
+    page.start(visit, "rerun/{VERSION}");
 }}"""
 FORWARD_EVENTS = """
     element.addEventListener("opened", () => trigger("submit"));
@@ -50,13 +50,18 @@ class Page:
                     self._live_controls()
                 with gr.Tab("Episode", id="episode", render_children=True) as self._episode:
                     self._episode_controls()
+                gr.Tab("Runs", id="runs")
+                gr.Tab("Compare", id="compare")
             self._workbench = gr.HTML(
                 panels.templates.get_template("workbench.html").render(
                     layers=LAYERS, max_depth_m=MAX_DEPTH_M, max_upload_mb=MAX_UPLOAD_MB
                 ),
                 apply_default_css=False,
                 js_on_load=FORWARD_EVENTS,
+                elem_id="bench",
             )
+            reports = panels.templates.get_template("runs.html").render()
+            gr.HTML(reports, apply_default_css=False, js_on_load=None, elem_id="reports-block")
             self._wire()
 
     def _live_controls(self) -> None:
@@ -205,7 +210,9 @@ def appearance() -> dict[str, Any]:
         button_secondary_background_fill_hover_dark="var(--line)",
         button_secondary_border_color_dark="var(--line)",
     )
-    sheets = [(FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "workbench.css")]
+    sheets = [
+        (FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "workbench.css", "runs.css")
+    ]
     # In the head, as Gradio rewrites the selectors of what it is given as `css`.
     head = f"<style>{palette.css_variables()}{''.join(sheets)}</style>"
     return {

@@ -1,13 +1,9 @@
 """Turns a visit's latest state into the next frame for its browser."""
 
 import threading
-from contextlib import suppress
 from typing import Any
 
-from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
-from ..sim.loading import load_scene
-from ..sim.plan import floor_plan
 from ..viewers import layers, panels, pictures
 from ..viewers.reconstruction import Reconstruction
 from ..viewers.rerun_view import RerunView
@@ -27,12 +23,8 @@ class Shown:
         self.track = Track(recording)
         self.cloud = Reconstruction(self.track)
         self.rerun = RerunView(self.track)
-        self.plan: pictures.FloorPlan | None = None  # where we have the scene
         header, truth = recording.header, recording.without_image(0).truth
-        if truth is not None and library.holds_scene(header.scene):
-            with suppress(NavLensError):
-                plan = floor_plan(load_scene(header.scene, header.up), round(float(truth.position[1]), 1))
-                self.plan = pictures.FloorPlan(plan.image, plan.origin_xz, plan.metres_per_pixel)
+        self.plan = truth and library.floor_plan(header.scene, header.up, float(truth.position[1]))
 
 
 class Screen:
@@ -101,7 +93,8 @@ class Screen:
         elif camera := pictures.camera(step, attention):
             frame["still"] = pictures.data_url(camera)
 
-        parts = panels.step_panels(track, index, plot) | {"map": panels.map_backdrop(track, shown.plan)}
+        parts: dict[str, Any] = panels.step_panels(track, index, plot, self.visit.moments)
+        parts["map"] = panels.map_backdrop(track, shown.plan)
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
         others = {"signals": plots, "space": track.pose(step), "plan": shown.plan}
         frame["present"] = layers.present(step) | {name: bool(value) for name, value in others.items()}

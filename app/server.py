@@ -7,13 +7,12 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import gradio as gr
 import uvicorn
 import viser
 from fastapi import FastAPI, HTTPException, Response, WebSocket, WebSocketDisconnect
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from ..recordings.errors import NavLensError
@@ -25,15 +24,15 @@ from .guard import Guard
 from .library import MAX_UPLOAD_MB, Library
 from .page import FOLDER, Page, appearance
 from .relay import CLIENT_PAGE, ViserRelay
+from .run_routes import run_routes
 from .screen import Screen
 from .visit import Visit
 
 DEFAULT_PORTS = range(7860, 7960)
 
 
-def serve(paths: list[Path], host: str, port: int | None, open_browser: bool) -> None:
+def serve(library: Library, host: str, port: int | None, open_browser: bool) -> None:
     """Run the app until it is interrupted. Without a port it takes the first free one from 7860."""
-    library = Library(paths)
     with listen(host, port) as listener:
         app = Guard(create_app(library), host)
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -78,7 +77,8 @@ def create_app(library: Library) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        encoders.fetch()
+        if not library.paths:  # who comes to look at results needs no model, until they turn to Live
+            encoders.fetch()
         yield
         for visit_id in list(screens):
             leave(visit_id)
@@ -88,6 +88,9 @@ def create_app(library: Library) -> FastAPI:
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.screens = screens
     app.mount("/page", StaticFiles(directory=FOLDER))
+    app.include_router(run_routes(library, screens))
+    for refusal in (NavLensError, OSError):
+        app.add_exception_handler(refusal, lambda _, error: PlainTextResponse(str(error), 400))
 
     @app.get(f"/rerun/{VERSION}/{{name}}")
     def rerun_file(name: str) -> Response:
@@ -118,7 +121,7 @@ def create_app(library: Library) -> FastAPI:
         finally:
             await asyncio.to_thread(leave, visit_id)
 
-    page = Page(screens, "episode" if library.paths else "live")
+    page = Page(screens, library.first_tab)
     return gr.mount_gradio_app(
         app,
         page.blocks,

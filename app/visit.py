@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 from ..agent.protocol import check_instruction
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
+from ..recordings.runs import Moment
 from ..sim.loading import home_seed
 from .encoders import Encoders
 from .library import Library, kept_scene, read
@@ -57,6 +58,7 @@ class Visit:
         self.scenes: dict[str, Path] = {}  # uploads, by the name that the page shows
         self._uploads: dict[Path, str] = {}
         self._offered: Path | None = None  # the live recording that the Episode tab last turned to
+        self._moments: Sequence[Moment] = ()
         self._lock = threading.Lock()
         if given := library.given():
             with self.acting():
@@ -68,6 +70,11 @@ class Visit:
         if self.tab == "episode":
             return self.opened
         return self.stage.recording or self.demo
+
+    @property
+    def moments(self) -> Sequence[Moment]:
+        """What a run's analysis marks on the recording on screen."""
+        return self._moments if self.tab == "episode" else ()
 
     @contextmanager
     def acting(self) -> Iterator[None]:
@@ -142,6 +149,11 @@ class Visit:
             raise NavLensError("That recording is not on offer. Upload it, or start NavLens on its folder.")
         self._show(run.recording if run and run.recording.path == path else read(path))
 
+    def examine(self, recording: Recording, step: int, moments: Sequence[Moment]) -> None:
+        """Show an episode of a run, at the step that matters."""
+        self._show(recording, step, moments)
+        self.tab, self._offered = "episode", self.stage.path
+
     def upload_recording(self, upload: str) -> None:
         path = Path(upload)
         try:
@@ -156,6 +168,8 @@ class Visit:
         if tab == "episode" and latest and latest != self._offered and latest.exists():
             self._offered = latest
             self.open(str(latest))
+        if tab == "live":
+            self.encoders.fetch()
         if self.recording is not before:
             self.cursor = Cursor()
 
@@ -167,5 +181,6 @@ class Visit:
         self.stage.reset(scene=scene, up=up, position=None, heading=None)
         self.notice = " ".join(self.stage.scene.warnings)
 
-    def _show(self, recording: Recording) -> None:
-        self.opened, self.cursor, self.notice = recording, Cursor(), " ".join(recording.warnings)
+    def _show(self, recording: Recording, step: int | None = None, moments: Sequence[Moment] = ()) -> None:
+        self.opened, self.cursor, self._moments = recording, Cursor(step), moments
+        self.notice = " ".join(recording.warnings)

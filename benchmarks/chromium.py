@@ -26,9 +26,9 @@ class App:
 
 
 @contextmanager
-def running_app() -> Iterator[App]:
+def running_app(library: Library | None = None) -> Iterator[App]:
     with listen("127.0.0.1", 0) as listener:
-        app = create_app(Library([]))
+        app = create_app(library or Library([]))
         server = uvicorn.Server(
             uvicorn.Config(Guard(app, "127.0.0.1"), log_level="warning", ws_per_message_deflate=False)
         )

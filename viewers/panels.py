@@ -1,10 +1,12 @@
 """The panels that are text and small marks, as HTML. The template escapes all that a recording says."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
 import numpy as np
 
+from ..recordings.runs import Moment
 from ..recordings.schema import Action, Decision, Fate, Step, is_kept
 from . import palette, pictures
 from .track import DRIFT, Track, planned_actions
@@ -37,8 +39,8 @@ def render(macro: str, **values: Any) -> str:
     return str(getattr(templates.get_template("panels.html").module, macro)(**values))
 
 
-def step_panels(track: Track, index: int, plot: str) -> dict[str, str]:
-    """HTML by element id."""
+def step_panels(track: Track, index: int, plot: str, moments: Sequence[Moment] = ()) -> dict[str, str]:
+    """HTML by element id. `moments` join the recording's own events on the timeline."""
     step = track.recording.without_image(index)
     decision, plots = step.decision or Decision(), track.plots()
     legend = [
@@ -54,8 +56,14 @@ def step_panels(track: Track, index: int, plot: str) -> dict[str, str]:
         "figures": render("figures", items=_figures(track, index, decision)),
         "tokens": render("tokens", rows=_inspected(track, index, decision)),
         "marks": _map_marks(track, index, step),
-        "events": render("events", items=track.events, last=max(len(track) - 1, 1)),
+        "events": timeline([*track.events, *moments], len(track) - 1),
     }
+
+
+def timeline(moments: Sequence[Moment], last: int) -> str:
+    """The marks above a slider that runs from step 0 to `last`."""
+    marks = {(each.step, each.kind): each for each in moments if each.kind != "end"}
+    return render("events", moments=marks.values(), last=max(last, 1))
 
 
 def map_backdrop(track: Track, plan: pictures.FloorPlan | None) -> dict[str, Any]:

@@ -17,10 +17,14 @@ TILE, GAP, LABEL = (192, 144), 12, 26
 STRIP_SIZE = PAST_FRAMES * (TILE[0] + GAP) - GAP, TILE[1] + LABEL
 
 
-def data_url(image: Image.Image) -> str:
+def jpeg(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=88, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()
+
+
+def data_url(image: Image.Image) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image)).decode()
 
 
 class FloorPlan:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..recordings.geometry import camera_pose, forward, heading_of, transform
 from ..recordings.recording import Recording
+from ..recordings.runs import Moment
 from ..recordings.schema import Action, Decision, Step, is_kept
 
 DEFAULT_VOXEL_M = 0.25
@@ -23,7 +24,7 @@ class Track:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.signals: list[Signals] = []
-        self.events: list[tuple[int, str, str]] = []  # step, kind and description
+        self.events: list[Moment] = []
         self._true: list[np.ndarray] = []
         self._estimated: list[np.ndarray] = []
         truth = recording.without_image(0).truth
@@ -48,11 +49,11 @@ class Track:
             self._estimated.append(np.full(3, np.nan) if pose is None else pose[0])
             self.signals.append(self._signals(index, step))
             if index and step.instruction != self.recording.without_image(index - 1).instruction:
-                self.events.append((index, "instruction", step.instruction))
+                self.events.append(Moment(index, "instruction", step.instruction))
             if step.truth is not None and step.truth.touched_person:
-                self.events.append((index, "contact", "touched a person"))
+                self.events.append(Moment(index, "contact", "touched a person"))
             elif step.truth is not None and step.truth.collided:
-                self.events.append((index, "collision", "bumped into something"))
+                self.events.append(Moment(index, "collision", "bumped into something"))
 
     def plots(self) -> dict[str, list[str]]:
         """The names of each plot's lines."""

@@ -1,14 +1,17 @@
 // Shows the frames that the server sends, and asks for the next only once the last is on screen.
 
 import { RerunViewer, ViserViewer } from "./viewers.js";
+import { $, dispatchKey, onKey, onView } from "./views.js";
 
 const KEYS = { ArrowUp: 1, KeyW: 1, ArrowLeft: 2, KeyA: 2, ArrowRight: 3, KeyD: 3 };
-const $ = (id) => document.getElementById(id);
 const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
 
 export const rerun = new RerunViewer();
 export const viser = new ViserViewer();
 let socket;
+let onConnected;
+/** Resolves to this tab's id once the server knows it, or never will. */
+export const connected = new Promise((resolve) => (onConnected = resolve));
 let frame = { step: 0, last: 0 };
 let wanted = null; // a step that the user asked for and that is not on screen yet
 
@@ -16,7 +19,7 @@ function send(type, values = {}) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type, ...values }));
 }
 
-function seek(step) {
+export function seek(step) {
   wanted = Math.max(0, Math.min(step, frame.last));
   send("seek", { step: wanted });
 }
@@ -26,7 +29,7 @@ function notify(text) {
   $("notice").hidden = !text;
 }
 
-function tellGradio(what) {
+export function tellGradio(what) {
   $("workbench").dispatchEvent(new Event(what, { bubbles: true }));
 }
 
@@ -79,16 +82,13 @@ function showMap({ bounds, plan }) {
   }
 }
 
-function onKey(event) {
-  const typing = event.target.closest?.("input:not([type=checkbox], [type=range]), textarea, select");
+function driveOrSeek(event, { view, tab }) {
   const action = KEYS[event.code];
-  if (typing || !action || event.ctrlKey || event.metaKey || event.altKey) return;
-  const live = $("workbench").dataset.tab === "live";
-  if (live && event.target === $("cursor")) return;
-  event.preventDefault();
-  event.stopPropagation();
+  const live = tab === "live";
+  if (view !== "workbench" || !action || (live && event.target === $("cursor"))) return false;
   if (live) send("drive", { action, text: document.querySelector("#instruction input, #instruction textarea").value });
   else if (action !== 1) seek((wanted ?? frame.step) + (action === 2 ? -1 : 1));
+  return true;
 }
 
 function listenToMap() {
@@ -138,7 +138,7 @@ function listen() {
     if (step) seek(Number(step));
   });
   for (const box of all("[data-layer]")) box.onchange = sendLayers;
-  window.addEventListener("keydown", onKey, true);
+  onKey(driveOrSeek);
   window.addEventListener("pointerover", ({ target }) => {
     if (target.matches?.("#suggestions button")) target.title = target.innerText; // a long one is cut short
   });
@@ -150,7 +150,14 @@ function stopFollowing() {
   box?.click();
 }
 
-/** Called once, with the id of this tab's Gradio session. */
+function startViewers(visit, rerunFolder) {
+  viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, dispatchKey);
+  rerun.start($("rerun"), rerunFolder, seek, dispatchKey).then(
+    () => new ResizeObserver(() => send("rerun-height", { pixels: $("pictures").clientHeight })).observe($("pictures")),
+    (error) => notify(`The image viewer did not start, as it needs WebGL 2 and WebAssembly: ${error}`),
+  );
+}
+
 export function connect(visit, rerunFolder) {
   socket = new WebSocket(new URL(`visit/${visit}`, location.href.replace(/^http/, "ws")));
   socket.binaryType = "arraybuffer";
@@ -161,16 +168,19 @@ export function connect(visit, rerunFolder) {
     rrd = null;
   };
   socket.onclose = () => {
+    onConnected(visit);
     $("workbench").dataset.state = "lost";
     notify("The connection to NavLens is lost. Start it again if it has stopped, then reload this page.");
   };
   socket.onopen = () => {
     listen();
     sendLayers();
-    viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, onKey);
-    rerun.start($("rerun"), rerunFolder, seek, onKey).then(
-      () => new ResizeObserver(() => send("rerun-height", { pixels: $("pictures").clientHeight })).observe($("pictures")),
-      (error) => notify(`The image viewer did not start, as it needs WebGL 2 and WebAssembly: ${error}`),
-    );
+    onConnected(visit);
+    let started = false; // they cost seconds and a gigabyte, which other tools' results have no use for
+    onView((view) => {
+      if (view !== "workbench" || started) return;
+      started = true;
+      startViewers(visit, rerunFolder);
+    });
   };
 }

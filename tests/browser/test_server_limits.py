@@ -74,7 +74,7 @@ def test_the_server_starts_while_the_call_that_opens_the_browser_lasts(monkeypat
     monkeypatch.setattr(server, "create_app", lambda library: None)
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: serving.set())
     monkeypatch.setattr(server.webbrowser, "open", lambda url: answered.put(serving.wait(10)))
-    serve([], "127.0.0.1", 0, open_browser=True)
+    serve(Library([]), "127.0.0.1", 0, open_browser=True)
     assert answered.get(timeout=60)
 
 
@@ -88,7 +88,7 @@ def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(NavLensError, match=f"Port {port} is in use"):
-            serve([], "127.0.0.1", port, open_browser=False)
+            serve(Library([]), "127.0.0.1", port, open_browser=False)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_port_in_use_is_named():
 def test_the_app_does_not_start_on_what_is_no_recording(tmp_path, name, message):
     (tmp_path / "notes.txt").write_text("no recording")
     with pytest.raises(NavLensError, match=message):
-        serve([tmp_path / name], "127.0.0.1", None, open_browser=False)
+        Library([tmp_path / name])
 
 
 def test_only_files_in_the_given_folders_open(tmp_path):

@@ -1,0 +1,38 @@
+// Starts the page. Each tab reads its runs when it is first seen.
+
+import { showComparison } from "./compare.js";
+import { ask, element, newest, notify } from "./reports.js";
+import { showRun } from "./runs.js";
+import { $, onView } from "./views.js";
+import { connect } from "./workbench.js";
+
+let unseen = {};
+
+function wake(view) {
+  unseen[view]?.();
+  delete unseen[view];
+}
+
+const listRuns = newest(async (reload) => {
+  const { runs, problems } = await ask("list", { reload });
+  const keys = runs.map(({ run }) => run);
+  notify(problems.join(" "));
+  $("reports").dataset.runs = runs.length;
+  if (!runs.length) return;
+  for (const [id, usual] of [["run", 0], ["run-a", 0], ["run-b", 1]]) {
+    const chosen = $(id).value;
+    $(id).replaceChildren(...runs.map(({ run, name }) => element("option", { value: run, textContent: name })));
+    $(id).value = keys.includes(chosen) ? chosen : (keys[usual] ?? keys[0]);
+  }
+  unseen = { runs: () => showRun(reload ? [$("run").value] : keys), compare: showComparison };
+  wake(document.body.dataset.view);
+});
+
+/** Called once, with the id of this tab's Gradio session. */
+export function start(visit, rerunFolder) {
+  connect(visit, rerunFolder);
+  $("report-notice").lastElementChild.onclick = () => notify("");
+  for (const button of document.querySelectorAll("[data-reload]")) button.onclick = () => listRuns(true);
+  onView(wake);
+  listRuns(false);
+}

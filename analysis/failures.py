@@ -43,8 +43,8 @@ GROUPS = {
     ),
     "loop": Group(
         "Loop",
-        f"It ended where it had been {LOOP_M:g}+ m of walking earlier, or {LOOP_SHARE:.0%}+ of its walk "
-        "returned to such places.",
+        f"It passed a place again, not the other way, after {LOOP_M:g}+ m of walking: at its end, or over "
+        f"{LOOP_SHARE:.0%} or more of its walk.",
     ),
     "wrong_floor": Group(
         "Wrong floor", f"It ended {FLOOR_M:g}+ m above or below both the goal and where it left the route."

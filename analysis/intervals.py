@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import stdtrit
 
 from ..recordings.runs import RATES, SHARES
 
@@ -40,9 +39,18 @@ def mean(values: Sequence[float], least: float = -math.inf, most: float = math.i
     value = math.fsum(values) / len(values)
     if len(values) < 2:
         return Figure(value, count=1)
-    half = float(stdtrit(len(values) - 1, 0.975)) * standard_error(values)
+    half = _student(len(values) - 1) * standard_error(values)
     return Figure(value, max(least, value - half), min(most, value + half), len(values))
 
 
 def standard_error(values: Sequence[float]) -> float:
     return float(np.std(values, ddof=1)) / math.sqrt(len(values))
+
+
+def _student(freedom: int) -> float:
+    """The 97.5% quantile. SciPy takes longer to import than a large run to report, and a series then does."""
+    if freedom >= 200:  # within 1e-6
+        return Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))

@@ -8,7 +8,10 @@ import numpy as np
 from .metrics import arrivals
 
 SPACING_M = 0.25
-MAX_ROUTE_POINTS = 4000  # a longer route is sampled more coarsely
+MAX_ROUTE_POINTS = 4000  # longer routes and walks are sampled more coarsely
+MAX_LOOP_POINTS = 1000
+BLOCK = 512  # points followed at once, so that memory stays bounded
+DRIFT = 0.15  # metres off the route for each metre walked
 OFF_M = 1.5  # farther than this from the rest of the route is off it
 FAR_M = 3.0  # and going this far is a lasting departure, even if it comes back
 LOOP_M = 2.5  # the least walk between two visits to a place that makes a loop
@@ -37,35 +40,52 @@ class Walk:
         self.walked_m = _along(self.points)
 
     def departure(self, route: Sequence[Sequence[float]]) -> int | None:
-        """Where it begins to stray, the first time that it goes far or gets no farther along the route."""
+        """Where it begins to stray, the first time that it goes far, gets no farther along, or loops."""
         off_m, progress_m = self._follow(densify(np.array(route, float)))
-        off = off_m > OFF_M
-        if not off.any():
+        strays = []
+        if off_m.max() > OFF_M:
+            spells = np.flatnonzero(np.diff(off_m > OFF_M, prepend=False, append=False)).reshape(-1, 2)
+            strays = [
+                first
+                for first, after in spells
+                if off_m[first:after].max() > FAR_M or progress_m[-1] - progress_m[first] < OFF_M
+            ]
+        if self._circuit:
+            begins, closes = self._circuit
+            if off_m[begins:closes].max() > PLACE_M:  # or else the route itself loops there
+                strays.append(begins + np.argmax(off_m[begins:closes] > 0.8 * off_m[begins:closes].max()))
+        if not strays:
             return None
-        edges = np.flatnonzero(np.diff(off, prepend=False, append=False))
-        for first, after in edges.reshape(-1, 2):
-            if off_m[first:after].max() > FAR_M or progress_m[-1] - progress_m[first] < OFF_M:
-                # Go back to where the gap began to open. Points on the route are up to half a spacing off.
-                while first and off_m[first] > 0.6 * SPACING_M and self._opening(off_m, first):
-                    first -= 1
-                return int(self.steps[first])
-        return None
+        # The gap began to open where it was least, allowing for drift.
+        until = min(strays) + 1
+        gaps_m = off_m[:until] - DRIFT * self.walked_m[:until]
+        return int(self.steps[gaps_m.argmin()])
+
+    @property
+    def loop(self) -> int | None:
+        """Where its first circuit begins."""
+        return self._circuit and int(self.steps[self._circuit[0]])
 
     @cached_property
-    def loop(self) -> int | None:
-        """Where the first circuit begins, if it ends where it has been or much of its walk is retrodden."""
-        cells = np.round(self.points / (PLACE_M, 4 * PLACE_M, PLACE_M)).astype(np.int64)
-        first_visit: dict[tuple[int, ...], int] = {}
-        firsts = np.array(
-            [first_visit.setdefault(cell, i) for i, cell in enumerate(map(tuple, cells.tolist()))]
-        )
-        again = self.walked_m - self.walked_m[firsts] >= LOOP_M
-        retrodden_m = (self.walked_m[1:] - self.walked_m[:-1])[again[1:]].sum()
-        if retrodden_m >= max(LOOP_M, LOOP_SHARE * self.walked_m[-1]):
-            return int(self.steps[firsts[again].min()])
-        long_before = self.points[self.walked_m <= self.walked_m[-1] - LOOP_M]
-        gaps_m = np.linalg.norm(long_before - self.points[-1], axis=1)
-        return int(self.steps[gaps_m.argmin()]) if (gaps_m < SPACING_M).any() else None
+    def _circuit(self) -> tuple[int, int] | None:
+        """The two points of its first circuit, if it ends on one or much of its walk repeats itself.
+
+        Turning round and walking back is no circuit: a place must be passed again, and not the other way.
+        """
+        stride = len(self.points) // MAX_LOOP_POINTS + 1
+        points, walked_m = self.points[::stride], self.walked_m[::stride]
+        near = _squared_gaps(points[1:], points[1:]) < PLACE_M**2
+        later, earlier = (near & (walked_m[1:, None] - walked_m[1:] >= LOOP_M)).nonzero()
+        if not len(later):
+            return None
+        moves = points[1:] - points[:-1]
+        lengths_m = np.linalg.norm(moves, axis=1)
+        onward = (moves[later] * moves[earlier]).sum(axis=1) > -0.5 * lengths_m[later] * lengths_m[earlier]
+        later, earlier = later[onward], earlier[onward]
+        repeated_m = lengths_m[np.unique(later)].sum()
+        if len(moves) - 1 not in later and repeated_m < max(LOOP_M, LOOP_SHARE * walked_m[-1]):
+            return None
+        return int(earlier[0] + 1) * stride, int(later[0] + 1) * stride
 
     @cached_property
     def stuck(self) -> int | None:
@@ -81,24 +101,33 @@ class Walk:
             since += 1  # it is still walking freely towards that place
         return int(self.steps[since]) if len(self.path) - 1 - self.steps[since] >= STUCK_STEPS else None
 
-    def _opening(self, off_m: np.ndarray, index: int) -> bool:
-        return off_m[index] - off_m[index - 1] > 0.1 * (self.walked_m[index] - self.walked_m[index - 1])
-
     def _follow(self, route: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each point, the distance to the part of the route not yet walked, and how much is walked."""
         along, columns = _along(route), np.arange(len(route))
-        off_m, progress, reached = [], [], 0
-        for first in range(0, len(self.points), 512):  # in blocks, so that memory stays bounded
-            points, walked_m = self.points[first : first + 512], self.walked_m[first : first + 512]
-            squares = (points**2).sum(axis=1)[:, None] + (route**2).sum(axis=1) - 2 * points @ route.T
+        ahead = np.concatenate([route[1:] - route[:-1], route[-1:] - route[-2:-1]])
+        ahead /= np.linalg.norm(ahead, axis=1, keepdims=True).clip(1e-9)
+        off_m, progress_m = [], [np.zeros(1)]
+        for first in range(0, len(self.points), BLOCK):
+            points, walked_m = self.points[first : first + BLOCK], self.walked_m[first : first + BLOCK]
+            squares = _squared_gaps(points, route)
             # A route that comes back on itself is not walked by standing next to its later part.
             credible = np.where(along <= 1.2 * walked_m[:, None] + OFF_M, squares, np.inf)
-            nearest = np.where(credible.min(axis=1) <= OFF_M**2, credible.argmin(axis=1), 0)
-            done = np.maximum(np.maximum.accumulate(nearest), reached)
-            off_m.append(np.where(columns >= done[:, None], squares, np.inf).min(axis=1))
-            progress.append(done)
-            reached = done[-1]
-        return np.sqrt(np.concatenate(off_m).clip(0)), along[np.concatenate(progress)]
+            near = credible.argmin(axis=1)
+            past_m = ((points - route[near]) * ahead[near]).sum(axis=1).clip(-SPACING_M, SPACING_M)
+            at_m = np.where(credible.min(axis=1) <= OFF_M**2, along[near] + past_m, 0)
+            done_m = np.maximum.accumulate(at_m).clip(progress_m[-1][-1], along[-1])
+            rest = along.searchsorted(done_m, side="right") - 1
+            near = np.where(columns >= rest[:, None], squares, np.inf).argmin(axis=1)
+            offsets = points - route[near]
+            past_m = (offsets * ahead[near]).sum(axis=1).clip(-SPACING_M, SPACING_M)
+            past_m = past_m.clip(done_m - along[near], along[-1] - along[near])
+            off_m.append(np.linalg.norm(offsets - past_m[:, None] * ahead[near], axis=1))
+            progress_m.append(done_m)
+        return np.concatenate(off_m), np.concatenate(progress_m[1:])
+
+
+def _squared_gaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    return (these * these).sum(axis=1)[:, None] + (those * those).sum(axis=1) - 2 * these @ those.T
 
 
 def _along(points: np.ndarray) -> np.ndarray:

@@ -27,7 +27,8 @@ def join_dataset(run: Run, given: Path | None) -> None:
     files = find_datasets(given) if given else _nearby(run)
     if given and not files:
         raise NavLensError(f"{given} holds no episode file. Name one such as val_unseen.json.gz.")
-    best, misfits = None, []
+    checkable = any(r.scene or r.path or r.instruction or r.metrics.get("tl") for r in run.results)
+    fits, misfits = [], []
     for file in sorted(files, key=lambda file: _promise(run, file), reverse=True) if run.results else []:
         try:
             dataset = read_dataset(file)
@@ -37,18 +38,19 @@ def join_dataset(run: Run, given: Path | None) -> None:
             misfits.append(str(error))
             continue
         pairs = _pairs(run, dataset)
-        conflicts = sum(_conflict(*pair) for pair in pairs)
-        if not pairs or conflicts > MAX_CONFLICTS * len(pairs):
-            why = f"{conflicts} of {len(pairs)} episodes differ in scene, words, start or length"
-            misfits.append(
-                f"{file} is not joined: {why if pairs else 'it has none of the ids'}. Is it another split?"
-            )
-        elif best is None or len(pairs) > len(best[2]):
-            best = file, dataset, pairs
-            if len(pairs) == len(run.results):
-                break
-    if best:
-        _join(run, *best)
+        if misfit := _misfit(pairs):
+            misfits.append(f"{file} is not joined: {misfit}. Is it another split?")
+            continue
+        same_ids = len(pairs) == len(run.results) == len(dataset.episodes)
+        if checkable or same_ids or given:
+            fits.append(((len(pairs), same_ids), file, dataset, pairs))
+        if same_ids or (checkable and len(pairs) == len(run.results)):
+            break
+    if fits:
+        (_, same_ids), file, dataset, pairs = max(fits, key=lambda fit: fit[0])
+        _join(run, file, dataset, pairs)
+        if not (checkable or same_ids):
+            run.warnings.append(f"{file.name} is joined by id alone. Check that it is the run's split.")
     elif given:
         run.warnings += misfits[:3]
     if not run.dataset and any(result.path and not result.metrics for result in run.results):
@@ -61,10 +63,10 @@ def _nearby(run: Run) -> list[Path]:
     """In the run's own folder, and in data/datasets of the checkout that it lies in."""
     home = run.path if run.path.is_dir() else run.path.parent
     files = [file for file in sorted(home.glob("*.json.gz")) if not file.name.endswith("_gt.json.gz")]
+    split = run.conditions.get("split", "val_*")
     for folder in (home, *home.parents[:5]):
-        for split in [run.conditions["split"]] if "split" in run.conditions else ["val_*"]:
-            for depth in ("*", "*/*"):
-                files += folder.glob(f"data/datasets/{depth}/{split}/{split}*.json.gz")
+        for depth in ("*", "*/*"):
+            files += folder.glob(f"data/datasets/{depth}/{split}/*.json.gz")
     return [file for file in files if file != run.path and not file.name.endswith("_gt.json.gz")]
 
 
@@ -80,6 +82,15 @@ def _pairs(run: Run, dataset: Dataset) -> Pairs:
         key = episode_id(episode.instruction.instruction_id if run.format == RXR else episode.episode_id)
         episodes[key] = episode
     return [(result, episodes[result.id]) for result in run.results if result.id in episodes]
+
+
+def _misfit(pairs: Pairs) -> str | None:
+    if not pairs:
+        return "it has none of the run's ids"
+    conflicts = sum(_conflict(*pair) for pair in pairs)
+    if conflicts == len(pairs) or conflicts > max(1, MAX_CONFLICTS * len(pairs)):
+        return f"{conflicts} of {len(pairs)} episodes differ in scene, words, start or length"
+    return None
 
 
 def _conflict(result: Result, episode: DatasetEpisode) -> bool:
@@ -124,7 +135,9 @@ def _join(run: Run, file: Path, dataset: Dataset, pairs: Pairs) -> None:
             result.path = [episode.start_position, *result.path]
     joined = {result.id for result, _ in pairs}
     if missing := [result.id for result in run.results if result.id not in joined]:
-        run.warnings.append(naming(f"Not joined, because {file.name} has no such episode.", missing))
+        run.warnings.append(
+            naming(f"Not joined, because {file.name} has no such episode, or another under its id.", missing)
+        )
     if len(pairs) < len(dataset.episodes):
         run.warnings.append(
             f"The run covers {len(pairs)} of the {len(dataset.episodes)} episodes in {file.name}."

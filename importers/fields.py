@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any
 
@@ -39,6 +40,7 @@ SCORES = ("sr", "success", "osr", "spl", "ospl", "ne", "ndtw", "sdtw", "tl", "tc
 _WORDS = dict.fromkeys(("true", "yes", "y", "success"), 1.0) | dict.fromkeys(
     ("false", "no", "n", "fail", "failure", "failed"), 0.0
 )
+_WHOLE_NUMBER = re.compile(r"'?([0-9]+)([.,]0+)?")
 _STOP_REASONS = {
     "gave_up": "gave|give", "unparsed": "pars", "forced": "force|early",
     "max_steps": "max|limit|time|truncat|outofstep", "stop": "stop",
@@ -61,7 +63,7 @@ def is_header(names: list[str]) -> bool:
 def episode_id(value: Any) -> str:
     """10, 10.0, "10" and "0010" are one id. Empty for what cannot be an id."""
     text = str(value).strip() if isinstance(value, str | int | float) and value == value else ""
-    whole = re.fullmatch(r"'?([0-9]+)([.,]0+)?", text)
+    whole = _WHOLE_NUMBER.fullmatch(unicodedata.normalize("NFKC", text))
     return whole[1].lstrip("0") or "0" if whole else printable(text)
 
 
@@ -79,7 +81,7 @@ def number(value: Any) -> float:
     except (TypeError, OverflowError):
         return math.nan
     except ValueError:
-        return _spelled(value.strip().lower())
+        return _spelled(unicodedata.normalize("NFKC", value).strip().lower())
 
 
 def _spelled(text: str) -> float:

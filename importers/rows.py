@@ -111,6 +111,8 @@ def _count(value: Any) -> int | None:
 def _result(identity: str, fields: dict[str, Any]) -> Result:
     result = Result(identity, steps=_count(fields.get("steps")), route=episode_id(fields.get("route", "")))
     result.metrics.update(_scores(fields))
+    if "steps" in fields and result.steps is None:
+        result.warnings.append("The number of steps is no count, and left out of its mean.")
     if isinstance(scene := fields.get("scene"), str | int):
         result.scene = scene_name(printable(str(scene).strip()))
     if isinstance(instruction := fields.get("instruction"), str):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,8 @@ from ..sim.plan import floor_plan
 from ..viewers.pictures import FloorPlan
 from .shelf import Shelf
 
-DEMO = Path(str(files("navlens.assets"))) / "demo.mcap"
+DEMOS = sorted((Path(str(files("navlens.assets"))) / "demos").glob("*.mcap"))
+DEMO = DEMOS[0]  # on screen at the start
 MAX_UPLOAD_MB = 500
 COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 
@@ -74,9 +76,10 @@ class Library:
         return found
 
     def recordings(self) -> dict[Path, str]:
-        """Every recording on offer, with its name: those given, our own from the newest, then the demo."""
+        """Every recording on offer, with its name: those given, our own from the newest, then the demos."""
         own = sorted(recordings_folder().glob("*.mcap"), key=lambda path: path.name, reverse=True)
-        return self.given() | {path: path.name for path in own} | {DEMO: "Demo"}
+        demos = {path: _demo_name(path) for path in DEMOS}
+        return self.given() | {path: path.name for path in own} | demos
 
     def holds_scene(self, spec: str) -> bool:
         """Whether a scene is ours to load. A recording's header could name any file on this machine."""
@@ -92,6 +95,11 @@ class Library:
                 plan = floor_plan(load_scene(scene, up), round(floor_y, 1))
                 return FloorPlan(plan.image, plan.origin_xz, plan.metres_per_pixel)
         return None
+
+
+def _demo_name(path: Path) -> str:
+    """The number in a name such as 2-object-search.mcap only sets the order."""
+    return "Demo: " + re.sub(r"^\d+-", "", path.stem).replace("-", " ")
 
 
 def read(path: Path) -> Recording:

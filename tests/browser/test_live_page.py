@@ -88,7 +88,7 @@ def test_the_agent_follows_a_typed_instruction_and_its_recording_reopens_and_scr
 
 def test_the_plot_the_keys_and_the_inspector_move_the_one_cursor(tab):
     tab.turn_to("Episode")
-    tab.choose("recording", "Demo")
+    tab.choose("recording", tab.visit.recordings()[DEMO])
     tab.until(lambda: tab.visit.recording.path == DEMO)
     last = len(tab.visit.demo) - 1
     expect(tab.page.locator("#cursor")).to_have_attribute("max", str(last))

@@ -67,6 +67,7 @@ def trace(
         "frames": frames,
         "step": min(start or 0, last),
         "last": last,
+        "unit": "step" if timed else "frame",
     }
 
 

@@ -19,6 +19,7 @@ from ..viewers import charts
 from .wording import metric_headings, outcome, render
 
 TABLE_METRICS = ("ne", "spl", "ndtw", "tl", "steps")
+MAX_SLICES = 100
 DISTANCE_BINS = 16
 DISTANCE_BIN_M = 1 / 3  # of the success distance, so that an edge falls on it
 
@@ -35,7 +36,8 @@ def of_run(report: Report, notes: Mapping[str, Note]) -> dict[str, Any]:
         }
     if distances := _distances(rows, pick):
         found["distances"] = distances
-    parts = slices(report)
+    # Slices of one episode each, as where every episode has a home of its own, say no more than the table.
+    parts = {title: part[:MAX_SLICES] for title, part in slices(report).items() if len(part) < len(rows)}
     overall = sum(row.failed is False for row in rows) / max(sum(row.failed is not None for row in rows), 1)
     for title, part in parts.items():
         rates = np.array([(each.success.value, each.success.low, each.success.high) for each in part])

@@ -97,6 +97,7 @@ class Screen:
         parts["map"] = panels.map_backdrop(track, shown.plan)
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
         others = {"signals": plots, "space": track.pose(step), "plan": shown.plan}
+        others |= {"reference": recording.header.reference_path, "target": recording.header.goal_position}
         frame["present"] = layers.present(step) | {name: bool(value) for name, value in others.items()}
         self._parts = parts
         return frame

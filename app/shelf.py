@@ -1,6 +1,7 @@
-"""The evaluation runs under the paths that the app was started on. Each is read when it is first asked for."""
+"""The runs under the paths that the app was started on. Each is read when it is first asked for."""
 
 import threading
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,14 +28,13 @@ class Shelf:
 
     def names(self) -> dict[str, str]:
         """A name for each run. Those that would share one go by their paths."""
-        names = [source.name for source in self.sources.values()]
-        return {
-            key: name if names.count(name) == 1 else key
-            for key, name in zip(self.sources, names, strict=True)
-        }
+        uses = Counter(source.name for source in self.sources.values())
+        return {key: each.name if uses[each.name] == 1 else key for key, each in self.sources.items()}
 
     def report(self, key: str) -> Report:
         if key not in self.sources:
             raise NavLensError("That run is not on offer. Press Reload, or start NavLens on its folder.")
         with self._lock:
-            return self._open(self.sources[key].path)
+            report = self._open(self.sources[key].path)
+        report.run.name = self.names()[key]
+        return report

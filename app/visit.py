@@ -136,7 +136,10 @@ class Visit:
         self.stage.reset(people=int(count))
 
     def recordings(self) -> dict[Path, str]:
-        return self._uploads | self.library.recordings()
+        offered = self._uploads | self.library.recordings()
+        if (path := self.opened.path) and path not in offered:  # a run's, which was named by one of its files
+            offered[path] = path.name
+        return offered
 
     def choose_recording(self, name: str | None) -> None:
         if name and Path(name) != self.opened.path:

@@ -1,4 +1,4 @@
-"""One episode from above and over time, as Plotly figures. The page moves the first trace with its cursor."""
+"""One episode from above and over time, as Plotly figures. The page moves the last trace with its cursor."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +13,7 @@ from .pictures import FloorPlan
 
 STOREY_M = 1.0  # a viewpoint further than this above or below both paths is on another floor
 MARGIN_M = 1.5
+_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 MARKS = {  # a moment's kind -> its name in the legend, symbol and colour
     "departure": ("departure", "diamond", palette.FAILURE),
     "closest": ("closest approach", "circle-open", palette.TEXT),
@@ -39,36 +40,35 @@ def route_map(
     everything = np.vstack([path, reference, goal, compared])
     if not len(everything):
         return None
-    agent = _markers("agent", path[:1], "circle", palette.TRUTH, 13) | {"zorder": 2, "showlegend": False}
+    ringed = not result.distances_m  # recorded distances may be to an object's edge, which no ring shows
+    agent = _markers("agent", path[:1], "circle", palette.TRUTH, 13) | {"showlegend": False}
     agent["marker"]["line"] = {"color": css(palette.TEXT), "width": 2}
-    data = [agent]
-    if isinstance(floor, FloorGraph):
-        data.append(_graph(floor, everything[:, 1]))
+    data = [_graph(floor, everything[:, 1])] if isinstance(floor, FloorGraph) else []
     data += [
         _line("the other run", compared, palette.PRUNED, width=2),
         _line("reference path", reference, palette.TEXT, width=1.5, dash="dot"),
         _line("path", path, palette.TRUTH, width=3) | _seeks(range(len(path))),
         _markers("start", np.vstack([path, reference])[:1], "square", palette.TEXT, 8),
-        _markers(f"goal and {result.success_m:g} m", goal, "star", palette.GOAL, 12),
+        _markers(f"goal and {result.success_m:g} m" if ringed else "goal", goal, "star", palette.GOAL, 12),
     ]
     for kind, (name, symbol, color) in MARKS.items():
         steps = [moment.step for moment in moments if moment.kind == kind and moment.step < len(path)]
         size = 6 if symbol == "x-thin" else 11
-        data.append(_markers(name, path[steps], symbol, color, size) | _seeks(steps) | {"zorder": 1})
+        data.append(_markers(name, path[steps], symbol, color, size) | _seeks(steps))
 
     reach = np.array([result.success_m, 0, result.success_m])
-    circles = np.stack([goal - reach, goal + reach], axis=1)
+    circles = np.stack([goal - reach, goal + reach], axis=1) if ringed else []
     corners = np.vstack([everything, *circles])
     low, high = corners.min(axis=0) - MARGIN_M, corners.max(axis=0) + MARGIN_M
     axis = {"fixedrange": False, "showgrid": floor is None, "ticksuffix": " m", "nticks": 8}
     return figure(
-        [agent, *(trace for trace in data[1:] if trace["x"])],
+        [*(trace for trace in data if trace["x"]), agent],
         xaxis=axis | {"range": [float(low[0]), float(high[0])]},
         yaxis=axis | {"range": [float(high[2]), float(low[2])], "scaleanchor": "x"},
         shapes=[_circle(*corners.tolist()) for corners in circles],
         images=[_picture(floor)] if isinstance(floor, FloorPlan) else [],
         showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemwidth": 30},
+        legend={} if other else _ABOVE,  # side by side, a map has less height to spare than width
         dragmode="pan",
         hovermode="closest",
     )
@@ -110,13 +110,13 @@ def progress(result: Result) -> Figure | None:
         "y1": result.success_m,
     }
     return figure(
-        [cursor, *data],
+        [*data, cursor],
         xaxis={"range": [0, len(path) - 1], "showgrid": False, "tickformat": "d"},
         yaxis={"rangemode": "tozero", "ticksuffix": " m"},
         yaxis2={"overlaying": "y", "visible": False, "range": [0, 1]},
         shapes=[radius | {"line": {"color": css(palette.GOAL), "width": 1, "dash": "dot"}}],
         showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        legend=_ABOVE,
         hovermode="x",
     )
 

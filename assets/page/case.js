@@ -76,7 +76,7 @@ for (const field of [$("case-tags"), $("case-note")]) {
 }
 $("case-next").onclick = () => move(1);
 $("case-previous").onclick = () => move(-1);
-$("case-back").onclick = () => turnTo("runs");
+$("case-back").onclick = () => turnTo(shown.from);
 $("case-close").onclick = () => (showCase(null), workbench.tellGradio("opened"));
 $("case-heading").onclick = ({ target }) => {
   const step = target.closest("[data-seek]")?.dataset.seek;
@@ -94,7 +94,7 @@ onKey(({ key }, { tab, view, case: kind }) => {
     p: () => move(-1),
     t: () => $("case-tags").focus(),
     c: () => $("case-note").focus(),
-    escape: () => turnTo("runs"),
+    escape: () => turnTo(shown.from),
     ...(view === "trace" && { arrowleft: () => trace.seek(trace.step - 1), arrowright: () => trace.seek(trace.step + 1) }),
   }[key.toLowerCase()];
   act?.();

@@ -1,6 +1,7 @@
 // The Compare tab: what changed between two runs, and any one episode in both.
 
 import { ask, drawPickers, fill, loadPlotly, newest, part, say, thousands } from "./reports.js";
+import { openEpisode } from "./runs.js";
 import { Table } from "./table.js";
 import { Trace } from "./trace.js";
 import { $, onKey, onView } from "./views.js";
@@ -41,6 +42,9 @@ async function bringToLife(runs, { rows, lists, charts }) {
     open(table.listed[0]);
   }
 
+  for (const side of ["a", "b"]) {
+    part(root, side).onclick = ({ target }) => target.matches("[data-open]") && openEpisode(runs[side], heading.dataset.episode, "compare");
+  }
   const table = new Table(part(root, "table"), COLUMNS, rows, open);
   const buttons = root.querySelectorAll("[data-list]");
   for (const button of buttons) button.onclick = () => list(lists[button.dataset.list]);

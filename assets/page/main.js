@@ -9,8 +9,9 @@ import { connect } from "./workbench.js";
 let unseen = {};
 
 function wake(view) {
-  unseen[view]?.();
-  delete unseen[view];
+  const show = unseen[view];
+  delete unseen[view]; // first, as showing it changes the view, which comes back here
+  show?.();
 }
 
 const listRuns = newest(async (reload) => {
@@ -24,7 +25,9 @@ const listRuns = newest(async (reload) => {
     $(id).replaceChildren(...runs.map(({ run, name }) => element("option", { value: run, textContent: name })));
     $(id).value = keys.includes(chosen) ? chosen : (keys[usual] ?? keys[0]);
   }
-  unseen = { runs: () => showRun(reload ? [$("run").value] : keys), compare: showComparison };
+  delete $("run-body").dataset.run;
+  const runsTab = () => $("run-body").dataset.run ?? showRun(reload ? [$("run").value] : keys);
+  unseen = { runs: runsTab, compare: showComparison };
   wake(document.body.dataset.view);
 });
 

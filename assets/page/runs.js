@@ -3,9 +3,10 @@
 import { annotate, openCase, saved } from "./case.js";
 import { ask, drawPickers, element, fill, loadPlotly, newest, notify, part, post, say, thousands } from "./reports.js";
 import { Table } from "./table.js";
-import { $ } from "./views.js";
+import { $, showCase } from "./views.js";
 
 const root = $("run-body");
+let openById;
 
 function columnsOf({ rows, metrics }) {
   const has = (key) => rows.some((row) => row[key]);
@@ -30,7 +31,8 @@ async function download(run, rows) {
 
 async function bringToLife(run, overview) {
   const { rows, charts } = overview;
-  const open = (row) => openCase({ run, rows, table, row });
+  const open = (row, from = "runs") => openCase({ run, rows, table, row, from });
+  openById = (id, from) => open(rows.find((row) => row.id === id), from);
   const table = new Table(part(root, "table"), columnsOf(overview), rows, open);
   const filters = new Map(); // one for each chart, and a row must pass all
   const search = part(root, "search");
@@ -77,6 +79,7 @@ async function bringToLife(run, overview) {
 /** Shows the first of these runs that can be read, so that a broken one hides no other. */
 export const showRun = newest(async (candidates) => {
   delete root.dataset.run;
+  showCase(null); // it belongs to the table that goes
   say(root, "Reading the run…");
   await saved();
   for (const run of candidates) {
@@ -94,5 +97,11 @@ export const showRun = newest(async (candidates) => {
     }
   }
 });
+
+/** Opens an episode for another tab, which Esc then returns to. */
+export async function openEpisode(run, id, from) {
+  if (root.dataset.run !== run) await showRun([run]);
+  if (root.dataset.run === run) await openById(id, from);
+}
 
 $("run").onchange = () => (notify(""), showRun([$("run").value]));

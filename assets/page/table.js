@@ -59,7 +59,10 @@ export class Table {
     const first = Math.max(Math.floor(this.#port.scrollTop / ROW_PX) - SPARE_ROWS, 0);
     const count = Math.ceil(this.#port.clientHeight / ROW_PX) + 2 * SPARE_ROWS;
     this.#body.style.paddingTop = `${first * ROW_PX}px`;
-    this.#body.replaceChildren(...this.listed.slice(first, first + count).map((row) => this.#line(row)));
+    const focused = document.activeElement?.row;
+    const lines = this.listed.slice(first, first + count).map((row) => this.#line(row));
+    this.#body.replaceChildren(...lines);
+    lines.find((line) => line.row === focused)?.focus({ preventScroll: true });
   }
 
   #reveal() {

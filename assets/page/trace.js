@@ -64,7 +64,7 @@ export class Trace {
     this.step = Math.max(0, Math.min(step, last));
     if (this.#find(".transport")) {
       this.#find(".rail input").value = this.step;
-      this.#find(".position").textContent = `step ${this.step} of ${last}`;
+      this.#find(".position").textContent = `${this.#episode.unit} ${this.step} of ${last}`;
     }
     return this.#paint();
   }
@@ -78,8 +78,8 @@ export class Trace {
     const share = (step + 0.5) / (last + 1);
     if (video?.duration && last) video.currentTime = share * video.duration;
     if (picture) picture.src = address("frame", { ...this.#where, index: Math.floor(share * frames) });
-    if (map && path.length) await Plotly.restyle(map, { x: [[path[step][0]]], y: [[path[step][1]]] }, 0);
-    if (progress) await Plotly.restyle(progress, { x: [[step]] }, 0);
+    if (map && path.length) await Plotly.restyle(map, { x: [[path[step][0]]], y: [[path[step][1]]] }, -1);
+    if (progress) await Plotly.restyle(progress, { x: [[step]] }, -1);
     await picture?.decode().catch(() => {}); // its own handler says so
   });
 }

@@ -19,7 +19,7 @@ MAX_BYTES = 2**30
 MAX_DAMAGED_LINES = 100
 MAX_TITLE_LINES = 30
 _SPACE = re.compile(r"[\s,\x00\x1a\ufeff]*")
-_FIRST_KEY = re.compile(r'\{\s*"[^"\n]*"')
+_FIRST_KEY = re.compile(r'\{\s*"[^"{\n]*"')
 
 
 def read_text(path: Path, head: int | None = None) -> str:

@@ -71,9 +71,9 @@ def _run_of(file: Path) -> list[Source]:
     for folder in file.parents[:2]:
         if _is_own(folder) and file.suffix == ".json" and file.parent in (folder, folder / OWN_EPISODES):
             return [Source(folder.name, folder, "NavLens")]
-    if layout := _layout(file.name):
-        names = sorted(name for name in os.listdir(file.parent) if _layout(name) == layout)
-        return _runs_in(file.parent, names, None)
+    if _layout(file.name):
+        names = sorted(filter(_layout, os.listdir(file.parent)))
+        return [source for source in _runs_in(file.parent, names, None) if file in source.files]
     if file.suffix.lower() in TABLE_SUFFIXES or file.name.lower().endswith(JSON_SUFFIXES) or _is_run(file):
         return [Source(file.name, file, files=(file,))]
     return []
@@ -91,13 +91,14 @@ def _runs_in(folder: Path, names: list[str], top: Path | None) -> list[Source]:
             grouped["", name].append(folder / name)
     for (layout, run), files in grouped.items():
         name = f"{title}/{run or files[0].name}" if len(grouped) > 1 else title
-        sources.append(Source(name, _steady(layout, files), layout, tuple(files)))
+        alone = sum(other in ("NaVid", "NaVILA") for other, _ in grouped) == 1
+        sources.append(Source(name, _steady(layout, files, alone), layout, tuple(files)))
     return sources
 
 
-def _steady(layout: str, files: list[Path]) -> Path:
+def _steady(layout: str, files: list[Path], alone: bool) -> Path:
     """A path that stays the same while the run grows, because notes are kept under it."""
-    if layout == "NaVid":
+    if layout == "NaVid" or (layout == "NaVILA" and alone):
         return files[0].parent
     return next((file for file in files if file.name.startswith("stats_ep_")), files[0])
 
@@ -125,7 +126,8 @@ def _is_dataset(head: str) -> bool:
 def _is_run(file: Path) -> bool:
     head = _head(file)
     if file.suffix.lower() in TABLE_SUFFIXES:
-        return find_header(head, is_header) is not None
+        found = find_header(head, is_header)
+        return found is not None and "departure_step" not in found[2]  # our export is no second run
     if _is_dataset(head) or not head.lstrip().startswith(("{", "[")):
         return False
     keys = tuple(dict.fromkeys(re.findall(r'"([A-Za-z][\w ()%]{0,30})"\s*:', head)))

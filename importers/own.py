@@ -57,6 +57,7 @@ def own_run(folder: Path, plan: dict[str, Any], results: Sequence[Result], warni
         "simulator": ", ".join(sorted({result.simulator for result in scored})),
         "success distance": f"{scored[0].success_m:g} m",
         "step limit": str(plan.get("max_steps") or "the benchmark's"),
+        "actuation noise": "on" if plan.get("noisy") else "off",
         "seed": str(plan.get("seed")),
     }
     return Run(folder.name, folder, "NavLens", scored, conditions=conditions, warnings=warnings)

@@ -135,7 +135,10 @@ def _take_path(result: Result, entries: list[Any]) -> None:
     states = entries if all(isinstance(entry, dict) for entry in entries) else []
     positions: Any = [state.get("position") for state in states] or entries
     try:
-        points = np.array(positions, float)
+        points = np.array(positions)
+        if points.dtype != float:  # whole numbers, or numbers in quotes
+            points = points.astype(float)
+            positions = points.tolist()
     except (TypeError, ValueError, OverflowError):
         points = np.empty(0)
     if points.shape[1:] != (3,) or len(points) > MAX_POSITIONS or not (abs(points) < MAX_MAGNITUDE).all():
@@ -143,7 +146,7 @@ def _take_path(result: Result, entries: list[Any]) -> None:
             f"The path is left out: it is not 1 to {MAX_POSITIONS:,} finite [x, y, z] positions."
         )
         return
-    result.path = positions if isinstance(positions[0][0], float) else list(map(tuple, points.tolist()))
+    result.path = positions
     if states:
         result.steps = len(states) - 1
         headings = [number(state.get("heading")) for state in states]

@@ -17,7 +17,7 @@ class Group:
 
 # A failure belongs to the first of these that fits it.
 GROUPS = {
-    "gave_up": Group("Gave up", "The agent said that it could not do the task."),
+    "gave_up": Group("Gave up", "The agent stopped because it could not find the goal."),
     "hit_person": Group(
         "Hit a person",
         "It arrived, but collided more often than HA-VLN allows (walls count too); or it ran out of steps, "

@@ -1,5 +1,6 @@
 """Success by scene, by length and by the words of the instruction."""
 
+import math
 import string
 from bisect import bisect_right
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import quantiles
 
+from ..recordings.runs import Result
 from .intervals import Figure, rate
 from .summary import Report, Row
 
@@ -36,9 +38,7 @@ def slices(report: Report) -> dict[str, list[Slice]]:
     worded = [(row, row.result.instruction) for row in rows if row.result.instruction]
     labelled = {
         "Scene": [(row.result.scene, row) for row in rows if row.result.scene],
-        "Path length": _quartiles(
-            [(row, m) for row in rows if (m := row.result.shortest_m) is not None], "m"
-        ),
+        "Path length": _quartiles([(row, m) for row in rows if (m := _route_m(row.result))], "m"),
         "Instruction length": _quartiles([(row, len(text.split())) for row, text in worded], "words"),
         "Instruction words": ((word, row) for row, text in worded for word in _words(text)),
     }
@@ -53,6 +53,11 @@ def slices(report: Report) -> dict[str, list[Slice]]:
     return {title: parts for title, parts in found.items() if parts}
 
 
+def _route_m(result: Result) -> float:
+    """RxR-CE states no geodesic distance, so there it is the reference path's length. 0 if unknown."""
+    return result.shortest_m or sum(map(math.dist, result.reference, result.reference[1:]))
+
+
 def _words(text: str) -> set[str]:
     return set(text.lower().translate(_PUNCTUATION).split()) - _FILLERS
 
@@ -60,7 +65,10 @@ def _words(text: str) -> set[str]:
 def _quartiles(sized: list[tuple[Row, float]], unit: str) -> list[tuple[str, Row]]:
     if len(sized) < 2:
         return []
-    edges = sorted({round(edge) for edge in quantiles([size for _, size in sized], method="inclusive")})
+    sizes = [size for _, size in sized]
+    edges = sorted({round(edge) for edge in quantiles(sizes, method="inclusive")})
+    if len(edges) == 1 and max(sizes) >= edges[0] + 1:  # most are of one size: set the larger ones apart
+        edges.append(edges[0] + 1)
     between = (f"{low} to under {high} {unit}" for low, high in zip(edges, edges[1:], strict=False))
     labels = [f"under {edges[0]} {unit}", *between, f"{edges[-1]} {unit} or more"]
     return [(labels[bisect_right(edges, size)], row) for row, size in sized]

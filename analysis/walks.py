@@ -1,5 +1,6 @@
 """The shape of one walk: where it leaves a route, where it begins to loop, and where it gets stuck."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,10 +9,11 @@ import numpy as np
 from .metrics import arrivals
 
 SPACING_M = 0.25
+TURN = math.radians(15)
 MAX_ROUTE_POINTS = 4000  # longer routes and walks are sampled more coarsely
 MAX_LOOP_POINTS = 1000
 BLOCK = 512  # points followed at once, so that memory stays bounded
-DRIFT = 0.15  # metres off the route for each metre walked
+DRIFT = 0.18  # metres off the route for each metre walked
 OFF_M = 1.5  # farther than this from the rest of the route is off it
 FAR_M = 3.0  # and going this far is a lasting departure, even if it comes back
 LOOP_M = 2.5  # the least walk between two visits to a place that makes a loop
@@ -21,9 +23,13 @@ STUCK_STEPS = 25
 
 
 def densify(points: np.ndarray) -> np.ndarray:
-    """Points along the same line, evenly spaced and at most `SPACING_M` apart."""
+    """Points along the same line, about `SPACING_M` apart, and with its corners."""
     along = _along(points)
-    marks = np.linspace(0, along[-1], min(int(along[-1] / SPACING_M) + 2, MAX_ROUTE_POINTS))
+    counts = np.ceil((along[1:] - along[:-1]) / SPACING_M - 0.2).clip(0).cumsum()
+    if len(counts) and 0 < counts[-1] < MAX_ROUTE_POINTS:
+        marks = np.interp(np.arange(counts[-1] + 1), np.append(0, counts), along)
+    else:
+        marks = np.linspace(0, along[-1], min(int(along[-1] / SPACING_M) + 2, MAX_ROUTE_POINTS))
     dense = np.empty((len(marks), 3))
     for axis in range(3):
         dense[:, axis] = np.interp(marks, along, points[:, axis])
@@ -41,7 +47,8 @@ class Walk:
 
     def departure(self, route: Sequence[Sequence[float]]) -> int | None:
         """Where it begins to stray, the first time that it goes far, gets no farther along, or loops."""
-        off_m, progress_m = self._follow(densify(np.array(route, float)))
+        dense = densify(np.array(route, float))
+        off_m, progress_m = self._follow(dense)
         strays = []
         if off_m.max() > OFF_M:
             spells = np.flatnonzero(np.diff(off_m > OFF_M, prepend=False, append=False)).reshape(-1, 2)
@@ -58,8 +65,18 @@ class Walk:
             return None
         # The gap began to open where it was least, allowing for drift.
         until = min(strays) + 1
-        gaps_m = off_m[:until] - DRIFT * self.walked_m[:until]
-        return int(self.steps[gaps_m.argmin()])
+        place = int((off_m[:until] - DRIFT * self.walked_m[:until]).argmin())
+        # Where the route turns too, positions do not tell which turn was first wrong. Take the middle.
+        return int(self.steps[place]) + self._due_turns(place, dense, progress_m[place]) // 2
+
+    def _due_turns(self, place: int, route: np.ndarray, progress_m: float) -> int:
+        """How many of its turns on the spot at a place the route itself asks for."""
+        corner = int(abs(_along(route) - progress_m).argmin())
+        if place == len(self.points) - 1 or not 0 < corner < len(route) - 1:
+            return 0
+        (x, _, z), (u, _, w) = route[corner] - route[corner - 1], route[corner + 1] - route[corner]
+        angle = abs(math.atan2(x * w - z * u, x * u + z * w))
+        return min(round(angle / TURN), int(self.steps[place + 1] - self.steps[place]) - 1)
 
     @property
     def loop(self) -> int | None:

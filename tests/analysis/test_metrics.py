@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.analysis.metrics import ha_vln_score, ndtw, score
-from navlens.analysis.summary import FAILURE_GROUPS, Result, failure_group, summarise, wilson_interval
-from scipy.stats import binomtest
+from navlens.analysis.metrics import ha_vln_score, ndtw, ndtws, score
 
 TRUE_PATH = [(0, 0), (2, 0), (4, 0), (6, 0)]
 paths = st.lists(st.tuples(st.integers(-5, 5), st.integers(-5, 5)), min_size=1, max_size=9)
@@ -66,12 +64,10 @@ def test_dtw_equals_the_textbook_recurrence(points, reference):
 
 
 @given(paths, st.booleans())
-def test_metrics_keep_their_order_and_every_failure_has_a_group(points, stopped):
+def test_metrics_keep_their_order(points, stopped):
     got = open_floor_score(points, stopped, success_m=1.5)
     assert 0 <= got["spl"] <= got["sr"] <= min(got["osr"], got["sr_3m"]) <= 1
     assert 0 <= got["sdtw"] <= got["ndtw"] <= 1
-    group = failure_group(Result("a", 0, "", "", "", 1.5, got, "stop" if stopped else "max_steps"))
-    assert group is None if got["sr"] else group in FAILURE_GROUPS
 
 
 def test_real_ground_truth_paths_succeed_against_themselves(shared_data):
@@ -103,30 +99,8 @@ def test_a_stop_on_the_goal_without_a_step_has_full_spl():
     assert open_floor_score([(6, 0)], True)["spl"] == 1
 
 
-@given(st.integers(1, 500), st.floats(0, 1))
-def test_wilson_intervals_agree_with_scipy(count, share):
-    successes = round(share * count)
-    expected = binomtest(successes, count).proportion_ci(method="wilson")
-    assert wilson_interval(successes, count) == pytest.approx(tuple(expected), abs=1e-9)
-
-
-def test_a_summary_groups_failures_and_leaves_out_what_was_not_run():
-    walks = {
-        "good": ([(0, 0), (6, 0)], "stop", 0),
-        "reached_and_left": ([(0, 0), (6, 0), (9, 0)], "stop", 0),
-        "never_stopped": ([(0, 0), (6, 0)], "max_steps", 0),
-        "stuck": ([(0, 0)], "max_steps", 20),
-        "out_of_steps": ([(0, 0)], "max_steps", 2),
-        "stopped_near": ([(0, 0), (4, 0)], "stop", 0),
-        "stopped_far": ([(0, 0)], "stop", 0),
-    }
-    results = [
-        Result(
-            name, 0, "", "", "", 1.5, open_floor_score(points, reason == "stop", 1.5), reason, 1, collisions
-        )
-        for name, (points, reason, collisions) in walks.items()
-    ]
-    summary = summarise([*results, Result("left-out", 9, "", "", "", 1.5, warnings=["Not run."])])
-    assert summary["failures"] == {group: [group] for group in FAILURE_GROUPS}
-    assert (summary["episodes"], summary["metrics"]["sr"], summary["metrics"]["cr"]) == (7, 1 / 7, None)
-    assert summary["warnings"] == ["Not run. Episodes (1): left-out."]
+@given(st.lists(st.tuples(paths, paths), min_size=1, max_size=6))
+def test_warping_many_pairs_at_once_equals_warping_each(pairs):
+    walks, references = ([on_floor(points) for points in side] for side in zip(*pairs, strict=True))
+    alone = [ndtw(walk, reference, 3) for walk, reference in zip(walks, references, strict=True)]
+    assert ndtws(walks, references, 3) == pytest.approx(alone)

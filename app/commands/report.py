@@ -43,7 +43,13 @@ def report(
     for title, parts in sliced.items() if found.failures else ():
         worst = (f"{part.label} {part.success.value:.0%} of {len(part.ids)}" for part in parts[:EXAMPLES])
         lines.append(f"  {title:20}{'; '.join(worst)}")
+    if found.failures and not sliced and run.format != "NavLens":
+        lines.append(
+            "Name the episode file with --dataset for finer groups, and for slices by scene and words."
+        )
     if csv:
+        if not found.rows:
+            raise NavLensError(f"{path} holds only averages, so there are no rows for --csv.")
         from ...analysis.notes import Notes
         from ...analysis.table import table, to_csv
 

@@ -21,7 +21,6 @@ from .wording import metric_headings, outcome, render
 TABLE_METRICS = ("ne", "spl", "ndtw", "tl", "steps")
 MAX_SLICES = 100
 DISTANCE_BINS = 16
-DISTANCE_BIN_M = 1 / 3  # of the success distance, so that an edge falls on it
 
 
 def of_run(report: Report, notes: Mapping[str, Note]) -> dict[str, Any]:
@@ -36,8 +35,12 @@ def of_run(report: Report, notes: Mapping[str, Note]) -> dict[str, Any]:
         }
     if distances := _distances(rows, pick):
         found["distances"] = distances
-    # Slices of one episode each, as where every episode has a home of its own, say no more than the table.
-    parts = {title: part[:MAX_SLICES] for title, part in slices(report).items() if len(part) < len(rows)}
+    # Neither one slice of the whole run nor a slice for each episode says more than the table.
+    parts = {
+        title: part[:MAX_SLICES]
+        for title, part in slices(report).items()
+        if 1 < max(len(each.ids) for each in part) < len(rows)
+    }
     overall = sum(row.failed is False for row in rows) / max(sum(row.failed is not None for row in rows), 1)
     for title, part in parts.items():
         rates = np.array([(each.success.value, each.success.low, each.success.high) for each in part])
@@ -123,7 +126,10 @@ def _distances(rows: list[Row], pick: _Picker) -> dict[str, Any] | None:
     ]
     if not known:
         return None
-    width_m = known[0][0].result.success_m * DISTANCE_BIN_M
+    # An edge falls on the success distance. The bins are narrow unless the last would take a quarter.
+    width_m = known[0][0].result.success_m
+    if np.quantile([ne for _, ne in known], 0.75) < (DISTANCE_BINS - 1) * width_m / 3:
+        width_m /= 3
     bins: list[tuple[list[str], list[str]]] = [([], []) for _ in range(DISTANCE_BINS)]
     for row, ne in known:
         bins[min(max(int(ne / width_m), 0), DISTANCE_BINS - 1)][bool(row.failed)].append(row.result.id)
@@ -133,4 +139,5 @@ def _distances(rows: list[Row], pick: _Picker) -> dict[str, Any] | None:
         pick(f"Ended {span} m away", [*won, *lost]) for span, (won, lost) in zip(spans, bins, strict=True)
     ]
     successes, failures = ([len(each[side]) for each in bins] for side in (0, 1))
-    return {"figure": charts.distance_bars(spans, edges, successes, failures), "picks": [picks, picks]}
+    figure = charts.distance_bars(spans, [*edges[:-1], spans[-1]], successes, failures)
+    return {"figure": figure, "picks": [picks, picks]}

@@ -14,14 +14,16 @@ from .pictures import FloorPlan
 STOREY_M = 1.0  # a viewpoint further than this above or below both paths is on another floor
 MARGIN_M = 1.5
 _ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
-MARKS = {  # a moment's kind -> its name in the legend, symbol and colour
-    "departure": ("departure", "diamond", palette.FAILURE),
-    "closest": ("closest approach", "circle-open", palette.TEXT),
-    "collision": ("collision", "x-thin", palette.MUTED),
-    "contact": ("touched a person", "x-thin", palette.PERSON),
-    "loop": ("loop", "square", palette.ATTENTION),
-    "stuck": ("stuck", "square", palette.ATTENTION),
-    "parting": ("they part", "diamond", palette.KEPT),
+# A moment's kind -> its name in the legend, symbol, colour and size. Those that often coincide show from
+# under one another, and from under the agent.
+MARKS = {
+    "parting": ("they part", "diamond", palette.KEPT, 20),
+    "departure": ("departure", "diamond", palette.FAILURE, 14),
+    "closest": ("closest approach", "circle-open", palette.TEXT, 11),
+    "collision": ("collision", "x-thin", palette.MUTED, 6),
+    "contact": ("touched a person", "x-thin", palette.PERSON, 6),
+    "loop": ("loop", "square", palette.ATTENTION, 11),
+    "stuck": ("stuck", "square", palette.ATTENTION, 11),
 }
 
 
@@ -41,7 +43,8 @@ def route_map(
     if not len(everything):
         return None
     ringed = not result.distances_m  # recorded distances may be to an object's edge, which no ring shows
-    agent = _markers("agent", path[:1], "circle", palette.TRUTH, 13) | {"showlegend": False}
+    agent = _markers("agent", path[:1], "circle", palette.TRUTH, 10)
+    agent["showlegend"] = False
     agent["marker"]["line"] = {"color": css(palette.TEXT), "width": 2}
     data = [_graph(floor, everything[:, 1])] if isinstance(floor, FloorGraph) else []
     data += [
@@ -51,9 +54,8 @@ def route_map(
         _markers("start", np.vstack([path, reference])[:1], "square", palette.TEXT, 8),
         _markers(f"goal and {result.success_m:g} m" if ringed else "goal", goal, "star", palette.GOAL, 12),
     ]
-    for kind, (name, symbol, color) in MARKS.items():
+    for kind, (name, symbol, color, size) in MARKS.items():
         steps = [moment.step for moment in moments if moment.kind == kind and moment.step < len(path)]
-        size = 6 if symbol == "x-thin" else 11
         data.append(_markers(name, path[steps], symbol, color, size) | _seeks(steps))
 
     reach = np.array([result.success_m, 0, result.success_m])

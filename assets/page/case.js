@@ -42,8 +42,7 @@ const load = newest(async (next) => {
   const place = members.indexOf(row) + 1;
   $("case-place").textContent = place ? `${row.failed ? "Failure" : "Episode"} ${thousands(place)} of ${thousands(members.length)} listed` : "";
   [$("case-previous").disabled, $("case-next").disabled] = [!neighbour(-1), !neighbour(1)];
-  showCase(answer.trace ? "trace" : "recording");
-  await new Promise(requestAnimationFrame); // by when the tab has turned, and the charts have their room
+  await showCase(answer.trace ? "trace" : "recording"); // the charts need their room
   if (answer.trace) await trace.show(answer.trace, { run, id: row.id });
   $("case").dataset.episode = row.id;
 });
@@ -72,7 +71,7 @@ export const saved = () => saving;
 
 for (const field of [$("case-tags"), $("case-note")]) {
   field.oninput = save;
-  field.onkeydown = ({ key }) => ["Enter", "Escape"].includes(key) && field.blur();
+  field.addEventListener("keydown", ({ key, isComposing }) => !isComposing && ["Enter", "Escape"].includes(key) && field.blur());
 }
 $("case-next").onclick = () => move(1);
 $("case-previous").onclick = () => move(-1);

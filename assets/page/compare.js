@@ -43,7 +43,9 @@ async function bringToLife(runs, { rows, lists, charts }) {
   }
 
   for (const side of ["a", "b"]) {
-    part(root, side).onclick = ({ target }) => target.matches("[data-open]") && openEpisode(runs[side], heading.dataset.episode, "compare");
+    part(root, side).onclick = ({ target }) => {
+      if (target.matches("[data-open]")) openEpisode(runs[side], heading.dataset.episode, "compare");
+    };
   }
   const table = new Table(part(root, "table"), COLUMNS, rows, open);
   const buttons = root.querySelectorAll("[data-list]");

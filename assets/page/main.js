@@ -20,14 +20,20 @@ const listRuns = newest(async (reload) => {
   notify(problems.join(" "));
   $("reports").dataset.runs = runs.length;
   if (!runs.length) return;
-  for (const [id, usual] of [["run", 0], ["run-a", 0], ["run-b", 1]]) {
+  for (const id of ["run", "run-a", "run-b"]) {
     const chosen = $(id).value;
     $(id).replaceChildren(...runs.map(({ run, name }) => element("option", { value: run, textContent: name })));
-    $(id).value = keys.includes(chosen) ? chosen : (keys[usual] ?? keys[0]);
+    $(id).value = keys.includes(chosen) ? chosen : "";
   }
   delete $("run-body").dataset.run;
-  const runsTab = () => $("run-body").dataset.run ?? showRun(reload ? [$("run").value] : keys);
-  unseen = { runs: runsTab, compare: showComparison };
+  const runsTab = () => $("run-body").dataset.run ?? showRun($("run").value ? [$("run").value] : keys);
+  function compareTab() {
+    // At first, the run that was being looked at against the next one.
+    $("run-a").value ||= $("run").value || keys[0];
+    $("run-b").value ||= keys[(keys.indexOf($("run-a").value) + 1) % keys.length];
+    showComparison();
+  }
+  unseen = { runs: runsTab, compare: compareTab };
   wake(document.body.dataset.view);
 });
 

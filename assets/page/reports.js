@@ -63,7 +63,7 @@ const fitter = new ResizeObserver((entries) => {
   for (const { target, contentRect } of entries) {
     if (!target.isConnected) fitter.unobserve(target);
     else if (contentRect.width && Math.abs(contentRect.width - target._fullLayout?.width) + Math.abs(contentRect.height - target._fullLayout?.height) > 2) {
-      Plotly.relayout(target, { width: contentRect.width, height: contentRect.height });
+      Plotly.relayout(target, { width: contentRect.width, height: contentRect.height, ...structuredClone(target.extent) });
     }
   }
 });
@@ -71,6 +71,8 @@ const fitter = new ResizeObserver((entries) => {
 export async function draw(root, name, figure, onClick) {
   const box = root.querySelector(`[data-chart="${name}"]`);
   if (figure.layout.height) box.style.height = `${figure.layout.height}px`;
+  // To keep a map's scales equal Plotly only ever widens its ranges, so each fit starts from the first ones.
+  if (name === "map") box.extent = { "xaxis.range": [...figure.layout.xaxis.range], "yaxis.range": [...figure.layout.yaxis.range] };
   await Plotly.newPlot(box, { ...figure, config: { displayModeBar: false, showTips: false, scrollZoom: name === "map", doubleClick: "reset" } });
   box.on("plotly_click", ({ points, event }) => onClick(points, event));
   fitter.observe(box);
@@ -80,11 +82,18 @@ export async function draw(root, name, figure, onClick) {
 /** Charts whose bars each stand for some of a table's rows. */
 export async function drawPickers(root, charts, onPick) {
   for (const [name, { figure, picks }] of Object.entries(charts)) {
-    await draw(root, name, figure, (points, event) => {
+    const box = await draw(root, name, figure, (points, event) => {
       // Where bars lie on both sides of zero, the side that was clicked decides.
       const x = points[0].xaxis.p2d(event.clientX - event.target.getBoundingClientRect().left);
       const point = points.find((each) => Math.sign(each.x) === Math.sign(x)) ?? points[0];
-      onPick(name, picks[point.curveNumber][point.pointIndex], point.pointIndex);
+      onPick(name, picks[point.curveNumber][point.pointIndex]);
+    });
+    if (picks.length > 1) continue;
+    // The worst slices have the shortest bars, or none, so a label stands for its bar.
+    box.classList.add("labelled");
+    box.addEventListener("click", ({ target }) => {
+      const tick = target.closest(".ytick");
+      if (tick) onPick(name, picks[0][tick.__data__.x]);
     });
   }
 }

@@ -4,6 +4,9 @@ import { address, draw, fill, newest } from "./reports.js";
 
 const STEP_MS = 200;
 
+/** A chart's cursor is its last trace. The chart is gone if another episode has opened meanwhile. */
+const moveCursor = (chart, place) => chart?.data && Plotly.restyle(chart, place, chart.data.length - 1);
+
 export class Trace {
   step = 0;
   #root;
@@ -30,7 +33,8 @@ export class Trace {
     [this.#episode, this.#where, this.#charts] = [episode, where, {}];
     fill(this.#root, episode.html);
     const media = this.#find("video, img");
-    if (media) media.onerror = () => ((media.hidden = true), (media.nextElementSibling.hidden = false));
+    const works = (does) => () => ([media.hidden, media.nextElementSibling.hidden] = [!does, does]);
+    if (media) Object.assign(media, { onerror: works(false), onload: works(true) });
     if (media?.tagName === "VIDEO") {
       Object.assign(media, { src: address("video", where), onloadedmetadata: () => this.#paint() });
     }
@@ -78,8 +82,8 @@ export class Trace {
     const share = (step + 0.5) / (last + 1);
     if (video?.duration && last) video.currentTime = share * video.duration;
     if (picture) picture.src = address("frame", { ...this.#where, index: Math.floor(share * frames) });
-    if (map && path.length) await Plotly.restyle(map, { x: [[path[step][0]]], y: [[path[step][1]]] }, -1);
-    if (progress) await Plotly.restyle(progress, { x: [[step]] }, -1);
+    if (path.length) await moveCursor(map, { x: [[path[step][0]]], y: [[path[step][1]]] });
+    await moveCursor(progress, { x: [[step]] });
     await picture?.decode().catch(() => {}); // its own handler says so
   });
 }

@@ -5,6 +5,7 @@ export const $ = (id) => document.getElementById(id);
 const watchers = [];
 const keyHandlers = [];
 const state = document.body.dataset;
+let onUpdate;
 
 /** `data-view` on the body is workbench, trace, runs or compare. The style sheets show that one. */
 function update() {
@@ -13,6 +14,7 @@ function update() {
   const episode = state.case === "trace" ? "trace" : "workbench";
   state.view = { live: "workbench", episode }[state.tab] ?? state.tab;
   for (const watch of watchers) watch(state.view);
+  onUpdate?.();
 }
 
 export function onView(watch) {
@@ -24,12 +26,13 @@ export function turnTo(tab) {
   document.querySelector(`#tabs [role=tab][data-tab-id=${tab}]`).click();
 }
 
-/** What the Episode tab shows of a run's episode: "recording", "trace", or nothing. */
-export function showCase(kind) {
+/** What the Episode tab shows of a run's episode: "recording", "trace", or nothing. Resolves once it does. */
+export async function showCase(kind) {
   if (kind) state.case = kind;
   else delete state.case;
-  if (kind && state.tab !== "episode") turnTo("episode");
-  else update();
+  if (!kind || state.tab === "episode") return update();
+  turnTo("episode");
+  while (state.tab !== "episode") await new Promise((resume) => (onUpdate = resume));
 }
 
 /** `handle` is given each key that is not being typed into a field, and returns true if it used it. */

@@ -14,7 +14,7 @@ expect.set_options(timeout=PATIENCE_MS)
 class Tab:
     """One browser tab, as a user works it. `visit` is its state on the server, for tests to check against."""
 
-    def __init__(self, browser, url, screens=None):
+    def __init__(self, browser, url, screens=None, ready=BOTH_VIEWERS):
         self.page, self.url = new_page(browser), url
         self.requests, self.errors = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -24,7 +24,7 @@ class Tab:
         self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
         others = set(screens or ())
         self.page.goto(url)
-        self.page.wait_for_selector(BOTH_VIEWERS)
+        self.page.wait_for_selector(ready)
         if screens is not None:
             (self.id,) = set(screens) - others
             self.visit = screens[self.id].visit
@@ -87,4 +87,4 @@ def app():
 @pytest.fixture(scope="module")
 def open_tab():
     with chromium() as browser:
-        yield lambda *where: Tab(browser, *where)
+        yield lambda *where, **how: Tab(browser, *where, **how)

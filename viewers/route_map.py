@@ -151,7 +151,7 @@ def _graph(graph: FloorGraph, heights: np.ndarray) -> dict[str, Any]:
     near = np.abs(graph.points[:, 1, None] - heights).min(axis=1) < STOREY_M
     ends = graph.points[graph.edges[near[graph.edges].all(axis=1)]]
     with_gaps = np.pad(ends, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 3)
-    return _line("floor graph", with_gaps, palette.FLOOR, width=1) | {
+    return _line("floor graph", with_gaps, palette.STRONG_LINE, width=1) | {
         "mode": "lines+markers",
         "marker": {"size": 4},
     }

@@ -12,8 +12,8 @@ from torch import nn
 from ..recordings.errors import NavLensError
 from .concepts import Concepts
 from .decoder import Decoder
-from .encoders import TEXT_WIDTH
-from .perception import Perception
+from .perception import Part, Perception
+from .reader import Reader
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
@@ -22,11 +22,12 @@ CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 class Model(nn.Module):
     """Every trained part."""
 
-    def __init__(self, concepts: Concepts) -> None:
+    def __init__(self, concepts: Concepts, without: Part | None = None) -> None:
         super().__init__()
         self.concepts = concepts
-        self.perception = Perception(concepts)
-        self.decoder = Decoder(concepts, TEXT_WIDTH)
+        self.perception = Perception(concepts, without)
+        self.reader = Reader(concepts)
+        self.decoder = Decoder(concepts)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,11 @@ class Checkpoint:
 def save_checkpoint(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / WEIGHTS).write_bytes(save({name: tensor.half() for name, tensor in model.state_dict().items()}))
-    config = {"format_version": FORMAT_VERSION, "concepts": asdict(model.concepts)}
+    config = {
+        "format_version": FORMAT_VERSION,
+        "concepts": asdict(model.concepts),
+        "without": model.perception.without,
+    }
     (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n")
 
 
@@ -50,7 +55,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
                 f"{folder} has checkpoint format {config['format_version']}, and this NavLens reads up to "
                 f"{FORMAT_VERSION}. Upgrade NavLens."
             )
-        model = Model(Concepts(**{key: tuple(names) for key, names in config["concepts"].items()}))
+        concepts = Concepts(**{key: tuple(names) for key, names in config["concepts"].items()})
+        model = Model(concepts, config["without"])
         weights = (folder / WEIGHTS).read_bytes()
         model.load_state_dict(load(weights))
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:

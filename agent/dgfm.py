@@ -29,8 +29,9 @@ class Geometry(NamedTuple):
 
 
 class DGFM(nn.Module):
-    def __init__(self, level_width: int, width: int) -> None:
+    def __init__(self, level_width: int, width: int, injects: bool = True) -> None:
         super().__init__()
+        self._injects = injects
         self.patch_embedding = nn.Linear(CELL * CELL * 3, POINT_WIDTH)
         self.point_levels = nn.ModuleList(Block(POINT_WIDTH, reach, heads=1) for reach in REACHES)
         self.injections = nn.ModuleList(zero_linear(POINT_WIDTH, level_width) for _ in REACHES)
@@ -51,7 +52,7 @@ class DGFM(nn.Module):
         hidden, fused = self.patch_embedding(to_patches(point_map.sign() * point_map.abs().log1p())), []
         for block, inject, visual in zip(self.point_levels, self.injections, levels.unbind(2), strict=True):
             hidden = block(hidden)  # Eq. 1
-            fused.append(visual + inject(hidden))  # Eq. 2
+            fused.append(visual + inject(hidden) if self._injects else visual)  # Eq. 2
         return Encoded(self.within_frame(self.merge(torch.cat(fused, -1))), point_map, colors)
 
     def forward(self, frame: Encoded, previous: Encoded) -> Geometry:

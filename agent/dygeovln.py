@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..recordings.schema import Attention, Decision, FrameTokens, Observation
+from ..recordings.geometry import focal_px
+from ..recordings.schema import Action, Attention, Decision, FrameTokens, Observation
 from .checkpoint import Checkpoint
-from .decoder import Output, Words
-from .encoders import encode_frames, encode_text, fast_math
+from .decoder import Output
+from .encoders import encode_text
 from .memory import Memory
-from .perception import Seen
 from .settings import Settings
 from .shapes import COLUMNS, ROWS
-from .walk import Percept, Walk
+from .sight import Sight
+from .walk import ANCHORS, Walk
+
+MOST_PASSES = 3  # in a step: one that crosses a doorway, one that ends the leg, and one on the next leg
 
 
 class DyGeoVLN:
-    _words: Words
-    _word_of_piece: np.ndarray
+    _legs: np.ndarray  # (legs, facts + 1), as the decoder takes them
+    _fact_words: np.ndarray  # (legs, facts, words): the reader's attention
 
     def __init__(self, name: str, checkpoint: Checkpoint, settings: Settings) -> None:
         self._name, self._sha256, self._model = name, checkpoint.sha256, checkpoint.model
@@ -27,8 +30,8 @@ class DyGeoVLN:
         self.reset()
 
     def reset(self) -> None:
-        self._walk, self._memory = Walk(), Memory(self._settings)
-        self._previous: Seen | None = None
+        self._sight = Sight(self._model.perception)
+        self._walk, self._memory = Walk(self._model.concepts), Memory(self._settings)
         self.instruct()
 
     def instruct(self) -> None:
@@ -45,65 +48,82 @@ class DyGeoVLN:
     @torch.no_grad()
     def decide(self, observation: Observation) -> Decision:
         started = time.perf_counter()
-        walk, memory, decoder = self._walk, self._memory, self._model.decoder
+        walk, memory = self._walk, self._memory
         if observation.instruction != self._instruction:
             self._read(observation.instruction)
-        percept = self._perceive(observation)
+        percept = self._sight(observation.rgb, observation.hfov_deg)
         points = walk.advance(percept, observation.hfov_deg, observation.previous_action)
         norms = np.linalg.norm(percept.tokens, axis=1)
-        cache = decoder.read_tokens(torch.from_numpy(percept.tokens)).numpy()
+        cache = self._model.decoder.read_tokens(torch.from_numpy(percept.tokens)).numpy()
         change = memory.add(points, percept.token_depth_m, norms, cache)
+        output = self._think()
 
-        inputs = walk.situation() | {
-            "points": walk.pose.localise(memory.tokens.points),
-            "ages": memory.ages.astype(np.float32),
-            "token_bias": np.zeros(len(memory.cache), np.float32),
-            "word_bias": np.zeros(len(self._word_of_piece), np.float32),
-        }
-        batch = {name: torch.from_numpy(value)[None] for name, value in inputs.items()}
-        output: Output = decoder(self._words, torch.from_numpy(memory.cache)[None], batch)
-        walk.change_leg(int(output.leg_logits.argmax()) - 1)
-
-        probs, goal = output.action_logits[0].softmax(-1).numpy(), output.goal_logits[0].softmax(-1).numpy()
-        goal_confidence = float(1 - goal[-1])
+        probs, goal = output.action_logits[0].softmax(-1).numpy(), int(output.goal)
+        out_of_patience = walk.steps >= self._settings.patience or walk.is_stuck
+        action = Action.STOP if out_of_patience else int(probs[0].argmax())
         labels = self._model.concepts.labels(percept.tokens)
         grid = (ROWS, COLUMNS)
         return Decision(
-            action=int(probs[0].argmax()),
+            action=int(action),
             action_probs=probs,
             depth_m=percept.depth_m,
             agent_from_camera=walk.agent_from_camera,
             tokens=FrameTokens(points.reshape(*grid, 3), norms.reshape(grid), labels.reshape(grid)),
             memory=change,
             attention=self._attention(output, tuple(observation.instruction.split())),
-            goal_token=int(memory.tokens.ids[goal[:-1].argmax()]) if goal_confidence > 0.5 else None,
+            goal_token=int(memory.tokens.ids[goal]) if 0 <= goal < len(memory.cache) else None,
+            goal_pixel=self._goal_pixel(observation),
+            gave_up=out_of_patience or (action == Action.STOP and bool(output.event_logits[0, 2] > 0)),
             scalars={
                 "leg": walk.leg + 1,
-                "goal_confidence": goal_confidence,
+                "goal_confidence": float(1 - output.goal_logits[0].softmax(-1)[-1]),
                 "decide_ms": 1000 * (time.perf_counter() - started),
             },
         )
 
     def _read(self, instruction: str) -> None:
-        text = encode_text(instruction)
-        self._words = self._model.decoder.read_words(text.embeddings[None])
-        self._instruction, self._word_of_piece = instruction, text.words
+        reading = self._model.reader(encode_text([instruction.split() or ["stop"]]))
+        facts = np.stack([logits[0].argmax(-1).numpy() for logits in reading.fact_logits], 1)
+        self._legs = np.column_stack([facts, np.arange(len(facts)) == len(facts) - 1])
+        self._instruction, self._fact_words = instruction, reading.attention[0].numpy()
         self._walk.restart()
 
-    def _perceive(self, observation: Observation) -> Percept:
-        perception, frames = self._model.perception, encode_frames([observation.rgb])
-        with fast_math():
-            seen = perception.see(frames, observation.hfov_deg)
-            percept = perception(seen, self._previous or seen).percepts()[0]
-        if self._previous is None:
-            percept = percept._replace(motion=np.zeros(3))  # the first camera is the origin by definition
-        self._previous = seen
-        return percept
+    def _think(self) -> Output:
+        """Decode, and decode again whenever the answer moves the walk on to another room or leg."""
+        walk, memory, passes = self._walk, self._memory, 0
+        while True:
+            inputs = walk.situation(memory.tokens.points, memory.frames) | {
+                "facts": self._legs[walk.leg],
+                "token_bias": np.zeros(len(memory.cache) + ANCHORS, np.float32),
+            }
+            batch = {name: torch.from_numpy(value)[None] for name, value in inputs.items()}
+            output: Output = self._model.decoder(torch.from_numpy(memory.cache)[None], batch)
+            walk.head_for(memory.tokens.points, int(output.goal))
+            crossed, done, _ = (output.event_logits[0] > 0).tolist()
+            if (passes := passes + 1) == MOST_PASSES:
+                return output
+            if crossed:
+                walk.cross()
+            elif done and walk.leg + 1 < len(self._legs):
+                walk.next_leg()
+            else:
+                return output
+
+    def _goal_pixel(self, observation: Observation) -> tuple[float, float] | None:
+        if self._walk.goal is None:
+            return None
+        (height, width), (ahead, left, up) = (
+            observation.rgb.shape[:2],
+            self._walk.pose.localise(self._walk.goal),
+        )
+        scale = focal_px(width, observation.hfov_deg) / max(ahead, 1e-6)
+        x, y = float(width / 2 - left * scale), float(height / 2 - up * scale)
+        return (x, y) if 0 <= x < width and 0 <= y < height else None
 
     def _attention(self, output: Output, words: tuple[str, ...]) -> Attention:
-        weights = output.attention[0].mean((0, 1)).numpy()
-        on_pieces, on_tokens, on_sink = np.split(weights, [len(self._word_of_piece), -1])
-        on_words = np.bincount(self._word_of_piece + 1, on_pieces, len(words) + 1).astype(np.float32)
-        return Attention(
-            words, on_words[1:], self._memory.tokens.ids, on_tokens, float(on_words[0] + on_sink[0])
-        )
+        """The weight on a fact goes to the words that it was read from, by the reader's own attention."""
+        weights, fact_words = output.attention[0].mean((0, 1)).numpy(), self._fact_words[self._walk.leg]
+        on_words = (weights[: len(fact_words)] @ fact_words)[: len(words)]
+        on_tokens = weights[len(fact_words) + 1 : -ANCHORS - 1]
+        other = float(1 - on_words.sum() - on_tokens.sum())
+        return Attention(words, on_words, self._memory.tokens.ids, on_tokens, other)

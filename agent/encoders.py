@@ -1,5 +1,6 @@
 """The frozen, pretrained image and text encoders."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from PIL import Image
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 from transformers import BertModel, Dinov2Model
 from transformers.utils import logging
 
@@ -20,6 +22,7 @@ LEVELS = (3, 6, 9)  # the DINOv2 layers that are read; the later ones are never 
 PATCH_PX = 14
 IMAGE_WIDTH = TEXT_WIDTH = 384
 PIECES_AT_ONCE = 256  # the longest text that the text encoder was made for
+SPELLINGS, TRIPLES = 4096, 14
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 # bfloat16 is several times faster where the processor has it, and several times slower where not.
@@ -37,8 +40,8 @@ class Frames(NamedTuple):
 
 
 class Text(NamedTuple):
-    embeddings: Tensor  # (pieces, TEXT_WIDTH)
-    words: np.ndarray  # (pieces,) the index of each piece's word; -1 for special tokens
+    meanings: Tensor  # (B, words, TEXT_WIDTH)
+    spellings: Tensor  # (B, words, TRIPLES): hashes of each word's letter triples, padded with 0
 
 
 @cache
@@ -83,9 +86,20 @@ def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
 
 
 @torch.no_grad()
-def encode_text(instruction: str) -> Text:
+def encode_text(texts: Sequence[Sequence[str]]) -> Text:
+    """Encode texts of equally many words. A word's meaning is the mean over its pieces, in their context."""
     tokenizer, model = _text_model()
-    pieces = tokenizer.encode(instruction.split(), is_pretokenized=True)
-    parts = torch.tensor(pieces.ids).split(PIECES_AT_ONCE)
-    embeddings = torch.cat([model(part[None]).last_hidden_state[0] for part in parts]).float()
-    return Text(embeddings, np.array([-1 if word is None else word for word in pieces.word_ids]))
+    encoded = tokenizer.encode_batch([list(words) for words in texts], is_pretokenized=True)
+    ids = pad_sequence([torch.tensor(pieces.ids) for pieces in encoded], batch_first=True)
+    parts = [model(part, part > 0).last_hidden_state for part in ids.split(PIECES_AT_ONCE, 1)]
+    word_ids = [torch.tensor([-1 if word is None else word for word in x.word_ids]) for x in encoded]
+    belongs = pad_sequence(word_ids, True, -1)[:, None] == torch.arange(len(texts[0]))[:, None]
+    meanings = F.normalize(belongs.float(), p=1, dim=-1) @ torch.cat(parts, 1).float()
+    return Text(meanings, torch.tensor([[_spelling(word) for word in words] for words in texts]))
+
+
+def _spelling(word: str) -> list[int]:
+    letters = f"<{''.join(filter(str.isalnum, word.lower()))}>"
+    triples = [letters[start : start + 3] for start in range(min(len(letters) - 2, TRIPLES))]
+    hashes = [1 + zlib.crc32(triple.encode()) % (SPELLINGS - 1) for triple in triples]
+    return hashes + [0] * (TRIPLES - len(hashes))

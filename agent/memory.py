@@ -24,9 +24,9 @@ class Memory:
         self._frame_size = 0
 
     @property
-    def ages(self) -> np.ndarray:
-        """How many steps ago each token was seen."""
-        return self._frames - 1 - self.tokens.ids // self._frame_size
+    def frames(self) -> np.ndarray:
+        """The step at which each token was seen."""
+        return self.tokens.ids // self._frame_size
 
     def add(
         self, points: np.ndarray, depth_m: np.ndarray, norms: np.ndarray, cache: np.ndarray
@@ -41,7 +41,7 @@ class Memory:
             cache, fates = np.concatenate((self.cache, cache)), np.concatenate((self.fates, fates))
         self.tokens, self.cache, self.fates = tokens, cache, fates
         self._frames += 1
-        if self._frames - self._window_start < 2 * self._settings.window:
+        if not self._settings.pruning or self._frames - self._window_start < 2 * self._settings.window:
             return MemoryChange(ids[:0], fates[:0], ids[:0])
         return self._slide()
 

@@ -17,6 +17,8 @@ SLIDES = [
     for side in (-1, 1)
 ]
 ANCHORS = torch.tensor([*TURNS, *SLIDES, (0.125, 0.0, 0.0)])
+POLISHES, NUDGE, PHOTO_NOISE = 6, 2e-3, 0.12
+TRUST = torch.tensor([0.02, 0.001, 0.03])  # in the head's motion, as a pixel's worth of evidence counts
 
 
 class Motion(NamedTuple):
@@ -60,14 +62,36 @@ class CameraHead(nn.Module):
 @torch.no_grad()
 def _warp_costs(points: Tensor, colors: Tensor, previous_colors: Tensor) -> Tensor:
     """(B, anchors) log photometric error."""
+    errors, inside = _warp_errors(points, colors, previous_colors, ANCHORS, stride=2)
+    error = errors.abs().mean(1).clamp(max=0.2)
+    return (((error * inside).sum(-1) + 0.2) / (inside.sum(-1) + 1) + 1e-3).log()
+
+
+def _warp_errors(
+    points: Tensor, colors: Tensor, previous_colors: Tensor, motions: Tensor, stride: int
+) -> tuple[Tensor, Tensor]:
+    """(B, 3, motions, pixels) differences of colour, and whether each pixel falls in the previous frame."""
     height, width = points.shape[1:3]
     corner = points[:, -1, -1]
     image_edge = corner[:, :2] / corner[:, 2:] * torch.tensor([width / (width - 1), height / (height - 1)])
-    moved = into_previous(points[:, None, ::2, ::2].flatten(2, 3), ANCHORS[:, None])
+    moved = into_previous(points[:, None, ::stride, ::stride].flatten(2, 3), motions[:, None])
     grid = moved[..., :2] / moved[..., 2:].clamp(min=0.01) / image_edge[:, None, None]
     warped = F.grid_sample(
         previous_colors.permute(0, 3, 1, 2), grid, padding_mode="border", align_corners=False
     )
-    error = (warped - colors[:, ::2, ::2].flatten(1, 2).mT[:, :, None]).abs().mean(1).clamp(max=0.2)
-    inside = (grid.abs() < 1).all(-1)
-    return (((error * inside).sum(-1) + 0.2) / (inside.sum(-1) + 1) + 1e-3).log()
+    return warped - colors[:, ::stride, ::stride].flatten(1, 2).mT[:, :, None], (grid.abs() < 1).all(-1)
+
+
+@torch.no_grad()
+def polish(motion: Tensor, points: Tensor, colors: Tensor, previous_colors: Tensor) -> Tensor:
+    """One (1, 3) motion after Gauss-Newton steps on the photometric error, which discount what moves."""
+    start, nudges = motion[0], F.pad(NUDGE * torch.eye(3), (0, 0, 1, 0))
+    estimate, prior = start, torch.diag(TRUST**-2)
+    for _ in range(POLISHES):
+        errors, inside = _warp_errors(points, colors, previous_colors, estimate + nudges, stride=1)
+        error, slopes = errors[0, :, 0], (errors[0, :, 1:] - errors[0, :, :1]) / NUDGE
+        weights = inside[0].all(0) / (PHOTO_NOISE**2 + error.square().mean(0)) ** 2 * PHOTO_NOISE**2
+        slopes, weighted = slopes.transpose(0, 1).flatten(1), (slopes * weights).transpose(0, 1).flatten(1)
+        pull = weighted @ error.flatten() + prior @ (estimate - start)
+        estimate = estimate - torch.linalg.solve(weighted @ slopes.T + prior, pull)
+    return estimate

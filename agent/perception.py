@@ -1,6 +1,6 @@
 """From encoded frames to fused tokens: depth, DGFM and cross-branch fusion (section 3.2)."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,11 +11,12 @@ from .depth import DepthHead
 from .dgfm import DGFM, Encoded, Geometry
 from .encoders import IMAGE_WIDTH, LEVELS, Frames
 from .layers import Block, mlp, to_patches
+from .percept import Percept, token_depths
 from .shapes import CELL, DEPTH_SIZE, TOKENS
-from .walk import Percept
 
 WIDTH = 128
 LEVEL_WIDTH = 80
+Part = Literal["semantic", "geometry", "injection"]  # what the ablations of Table 3 leave out
 
 
 class Seen(NamedTuple):
@@ -37,29 +38,26 @@ class Fused(NamedTuple):
     doorway_logits: Tensor  # (B, TOKENS, 1)
     doorway_depth_m: Tensor  # (B, TOKENS)
 
-    def percepts(self) -> list[Percept]:
+    def percept(self) -> Percept:
+        """Of the batch's first frame."""
         shares = [self.category_logits.softmax(-1), self.color_logits.softmax(-1)[..., :-1]]
         tokens = torch.cat([*shares, self.room_logits.softmax(-1), self.doorway_logits.sigmoid()], -1)
         depth_m = self.geometry.local_points[..., 2]
-        token_depth_m = token_depths(depth_m, tokens[..., -1], self.doorway_depth_m)
-        parts = (self.geometry.motion.best, depth_m, tokens, token_depth_m)
-        return [Percept(*frame) for frame in zip(*(part.numpy() for part in parts), strict=True)]
-
-
-def token_depths(depth_m: Tensor, doorway: Tensor, doorway_depth_m: Tensor) -> Tensor:
-    """A token lies at its patch's median depth or, if it looks through a doorway, in that doorway."""
-    return torch.where(doorway > 0.5, doorway_depth_m, to_patches(depth_m[..., None]).median(-1).values)
+        parts = (self.geometry.motion.best, depth_m, tokens, self.doorway_depth_m)
+        motion, depth_m, tokens, doorway_depth_m = (part[0].numpy() for part in parts)
+        return Percept(motion, depth_m, tokens, token_depths(depth_m, tokens[:, -1], doorway_depth_m))
 
 
 class Perception(nn.Module):
-    def __init__(self, concepts: Concepts) -> None:
+    def __init__(self, concepts: Concepts, without: Part | None = None) -> None:
         super().__init__()
+        self.without = without
         self.levels = nn.ModuleList(nn.Linear(IMAGE_WIDTH, LEVEL_WIDTH) for _ in LEVELS)
         self.pixels = nn.Linear(CELL * CELL * 3 + 2, len(LEVELS) * LEVEL_WIDTH)
         self.position = nn.Parameter(0.1 * torch.randn(TOKENS, len(LEVELS) * LEVEL_WIDTH))
         self.projector = nn.Linear(len(LEVELS) * LEVEL_WIDTH, WIDTH)
         self.depth = DepthHead(WIDTH)
-        self.dgfm = DGFM(LEVEL_WIDTH, WIDTH)
+        self.dgfm = DGFM(LEVEL_WIDTH, WIDTH, injects=without != "injection")
         self.align = nn.Linear(WIDTH, WIDTH)
         self.fusion = Block(WIDTH, reach=0.7)
         self._sizes = [len(concepts.categories), len(concepts.colors) + 1, len(concepts.rooms), 1, 1]
@@ -79,6 +77,9 @@ class Perception(nn.Module):
 
     def forward(self, frame: Seen, previous: Seen) -> Fused:
         geometry = self.dgfm(frame.geometric, previous.geometric)
-        fused = self.fusion(frame.semantic, self.align(geometry.tokens))  # Eq. 4, as a residual from zero
+        aligned = self.align(geometry.tokens)
+        query = aligned if self.without == "semantic" else frame.semantic
+        context = frame.semantic if self.without == "geometry" else aligned
+        fused = self.fusion(query, context)  # Eq. 4, as a residual from zero
         category, color, room, doorway, doorway_depth = self.readout(fused).float().split(self._sizes, -1)
         return Fused(geometry, category, color, room, doorway, 2 * doorway_depth[..., 0].clamp(-4, 3).exp())

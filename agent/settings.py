@@ -13,16 +13,26 @@ class Settings(BaseModel):
 
     # The window holds at least this many frames. At twice as many, its older half is pruned into memory.
     window: int = Field(default=4, ge=1, le=64)
+    pruning: bool = True
     voxel_m: float = Field(default=0.25, ge=0.01)
     rule: Literal["latest", "priority"] = "latest"
     top_k: int = Field(default=1, ge=1)
     keep_ratio: float = Field(default=0.1, ge=0, le=1)
     smoothing: bool = True
-    budget: int | None = Field(default=1024, ge=0)
+    budget: int | None = Field(default=2048, ge=0)
     magnitude_weight: float = 1.0
     range_weight: float = 1.0
     spread_weight: float = 1.0
     recency_weight: float = 1.0
+    patience: int = Field(default=190, ge=1)  # the steps after which it gives up on an instruction
+
+
+# The ablations and controls that need no other weights.
+VARIANTS = {
+    "no pruning": {"pruning": "false"},
+    "no token budget": {"budget": "none"},
+    "no memory": {"budget": "0"},
+}
 
 
 def parse_settings(overrides: Mapping[str, str]) -> Settings:

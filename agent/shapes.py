@@ -6,6 +6,4 @@ CELL = 4  # depth pixels along a token's edge
 DEPTH_SIZE = (ROWS * CELL, COLUMNS * CELL)
 
 CHUNK = 4  # actions predicted at once
-LEGS = 5  # the legs of an instruction that the decoder tells apart; a leg ends at a doorway
-HINTS = (5, 4, 4)  # the choices, "unsaid" included, for a target's direction, side and order
 BEARINGS = 36  # directions around the agent, counter-clockwise from straight ahead

@@ -1,80 +1,59 @@
-"""What the agent believes about its own walk: its pose, nearby obstacles and its place in the instruction."""
+"""What the agent believes about its own walk, from its percepts and its own earlier outputs alone."""
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
-from ..recordings.geometry import camera_pose, forward, pixel_rays, transform
+from ..recordings.geometry import camera_pose, pixel_rays, transform
 from ..recordings.schema import Action
-from .shapes import BEARINGS, COLUMNS, DEPTH_SIZE, LEGS, ROWS
+from .concepts import Concepts
+from .obstacles import Obstacles
+from .people import STRIDE_M, TURN, People, crowding
+from .percept import ANGLES, Percept, Pose
+from .rooms import Rooms
+from .shapes import CELL, COLUMNS, DEPTH_SIZE, ROWS
 
 PAST_ACTIONS = 6
-STATE_WIDTH = PAST_ACTIONS * 4 + 14
-OBSTACLE_BAND_M = (-1.0, 0.3)  # above the camera, which is 1.25 m high
-OBSTACLE_FRAMES = 24
-SCAN_RANGE_M = 3.0
-
-
-class Percept(NamedTuple):
-    """One frame as perception understood it."""
-
-    motion: np.ndarray  # (3,) metres forward, metres left and radians left, from the previous frame
-    depth_m: np.ndarray  # DEPTH_SIZE
-    tokens: np.ndarray  # (TOKENS, Concepts.width)
-    token_depth_m: np.ndarray  # (TOKENS,)
-
-
-class Pose(NamedTuple):
-    """In the agent frame."""
-
-    position: np.ndarray
-    heading: float
-
-    def localise(self, points: np.ndarray) -> np.ndarray:
-        """(..., 3) points as metres forward, left and up from here."""
-        return ((points - self.position) @ self._axes.T).astype(np.float32)
-
-    def moved(self, motion: np.ndarray) -> "Pose":
-        return Pose(self.position + motion[:2] @ self._axes[:2], self.heading + float(motion[2]))
-
-    @property
-    def _axes(self) -> np.ndarray:
-        return np.array([forward(self.heading), forward(self.heading + np.pi / 2), (0, 1, 0)])
+STATE_WIDTH = PAST_ACTIONS * 4 + 23
+WHEREABOUTS_WIDTH = 10
+SURROUNDINGS_WIDTH, LANE_ROW, CROWDING_ROW = 6, 1, 4
+ANCHORS = 2  # tokens for where the walk began and where this instruction did
+MOST_TURNS = 40  # on one spot: enough to look around and turn back
+STUCK_STEPS, STUCK_M = 85, 1.0
+# When a person fills this much of the picture, it shows their motion, and the command is the better guess.
+BLINDING_SHARE = 0.45
+COMMANDED: dict[int | None, np.ndarray] = {
+    Action.FORWARD: np.array([STRIDE_M, 0, 0]),
+    Action.LEFT: np.array([0, 0, TURN]),
+    Action.RIGHT: np.array([0, 0, -TURN]),
+}
 
 
 class Walk:
-    def __init__(self) -> None:
+    def __init__(self, concepts: Concepts) -> None:
         self.pose = Pose(np.zeros(3), 0.0)
-        self._obstacles: deque[np.ndarray] = deque(maxlen=OBSTACLE_FRAMES)
-        self._motion = np.zeros(3)
+        self.rooms, self.people, self._obstacles = Rooms(), People(), Obstacles()
+        self._person = concepts.categories.index("person")
+        self._frame, self._is_blinded = -1, False
         self.restart()
 
     def restart(self) -> None:
         """Begin a new instruction from where the next frame is taken."""
-        self._leg_starts: list[Pose] = []
+        self.leg = -1
+        self.goal: np.ndarray | None = None  # the point of the token that it last headed for
         self._actions: deque[int] = deque(maxlen=PAST_ACTIONS)
-        self._turns: list[int] = []  # on this spot, with repeats merged
-        self._swept = (0.0, 0.0)  # the least and greatest heading on this leg
+        self._turns: list[int] = []  # on this spot
+        self._trail: deque[np.ndarray] = deque(maxlen=STUCK_STEPS)
 
     @property
-    def leg(self) -> int:
-        return len(self._leg_starts) - 1
+    def steps(self) -> int:
+        """Under this instruction."""
+        return self._frame - self._instructed[1]
 
     @property
-    def has_looked_around(self) -> bool:
-        """Whether a 90-degree camera has faced every way on this leg."""
-        return self._swept[1] - self._swept[0] > np.radians(277)
-
-    @property
-    def barred_turn(self) -> int | None:
-        """On one spot it may change its mind about which way to turn once: dithering would never end."""
-        return self._turns[-2] if len(self._turns) > 1 else None
-
-    @property
-    def may_change_leg(self) -> bool:
-        """Legs end at doorways, and only a step forward crosses one."""
-        return bool(self._actions) and self._actions[0] == Action.FORWARD
+    def is_stuck(self) -> bool:
+        """Whether it has got nowhere for a long time, under this instruction."""
+        return len(self._trail) == STUCK_STEPS and np.ptp(self._trail, axis=0).max() < STUCK_M
 
     @property
     def agent_from_camera(self) -> np.ndarray:
@@ -82,73 +61,130 @@ class Walk:
 
     def advance(self, percept: Percept, hfov_deg: float, action: int | None) -> np.ndarray:
         """Take in the frame that `action` led to, and return its tokens' (TOKENS, 3) points."""
-        self._motion = percept.motion
-        self.pose = self.pose.moved(percept.motion)
-        if not self._leg_starts:
-            self.change_leg(+1)
+        person = percept.tokens[:, self._person].reshape(ROWS, -1)
+        was_blinded, self._is_blinded = self._is_blinded, person.mean() > BLINDING_SHARE
+        self._motion = (
+            COMMANDED.get(action, np.zeros(3)) if was_blinded or self._is_blinded else percept.motion
+        )
+        self.pose, self._frame = self.pose.moved(self._motion), self._frame + 1
+        self._trail.append(self.pose.position)
+        if self.leg < 0:
+            self._instructed = (self.pose.position, self._frame)
+            self.next_leg()
         elif action is not None:
             self._actions.appendleft(action)
-            if action not in (Action.LEFT, Action.RIGHT):
-                self._turns = []
-            elif self._turns[-1:] != [action]:
-                self._turns.append(action)
-        self._swept = (min(self._swept[0], self.pose.heading), max(self._swept[1], self.pose.heading))
-        pose = self.agent_from_camera
-        self._obstacles.append(transform(pose, _nearest_obstacles(percept.depth_m, hfov_deg)))
+            self._turns = [*self._turns, action] if action in (Action.LEFT, Action.RIGHT) else []
+        self._just_crossed = False
+
+        rays = pixel_rays(*DEPTH_SIZE, hfov_deg)
+        self.rooms.add(self.pose, hfov_deg)
+        self.people.add(self.pose, rays, percept.depth_m, person)
+        self._obstacles.add(self.pose, rays, percept.depth_m, (person > 0.12).repeat(CELL, 0).repeat(CELL, 1))
+        if action == Action.FORWARD and self._motion[0] < 0.1:
+            self._obstacles.bump(self.pose)
+        self._look_around()
         rays = pixel_rays(ROWS, COLUMNS, hfov_deg).reshape(-1, 3)
-        return transform(pose, rays * percept.token_depth_m[:, None]).astype(np.float32)
+        return transform(self.agent_from_camera, rays * percept.token_depth_m[:, None]).astype(np.float32)
 
-    def change_leg(self, change: int) -> None:
-        """Go on to the next leg of the instruction (+1), or back to the last (-1)."""
-        if change > 0:
-            self._leg_starts.append(self.pose)
-            self._swept = (self.pose.heading, self.pose.heading)
-        elif change < 0 and self.leg > 0:
-            self._leg_starts.pop()
+    def head_for(self, points: np.ndarray, index: int) -> None:
+        """Hold on to the goal that the decoder chose among the points that `situation` was given."""
+        self.goal = None if index < 0 else self._with_anchors(points)[index]
 
-    def situation(self) -> dict[str, np.ndarray]:
-        """The decoder's inputs that are not tokens; `Decoder.forward` lists them."""
-        start = self._leg_starts[-1]
-        ahead, left, _ = self.pose.localise(start.position)
-        turned = start.heading - self.pose.heading
-        actions = np.zeros((PAST_ACTIONS, 4))
+    def cross(self) -> None:
+        self.rooms.cross(self.pose)
+        self._just_crossed = True
+
+    def next_leg(self) -> None:
+        self.leg, self._leg_start, self._leg_frame = self.leg + 1, self.pose, self._frame
+        self._leg_room, self._turns, self.goal = self.rooms.here, [], None
+        entered = self.rooms.entered
+        self._leg_from_door = bool(self.leg and entered and self._metres_to(entered) < 1)
+
+    def barred(self) -> list[bool]:
+        """Which of the four actions, crossing a doorway and ending the leg are ruled out now.
+
+        On one spot it may change its mind about which way to turn once, as dithering would never end, unless
+        it is waiting for someone to pass.
+        """
+        reversed_once = len(set(self._turns)) > 1 and self._nearest_person_m > 2
+        turns = [
+            len(self._turns) >= MOST_TURNS or (reversed_once and self._turns[-1] != turn)
+            for turn in (Action.LEFT, Action.RIGHT)
+        ]
+        entered = self.rooms.entered
+        still_entering = (
+            entered and self._metres_to(entered) < 0.7 and entered.facing @ self.pose.facing > -0.1
+        )
+        stepped = bool(self._actions) and self._actions[0] == Action.FORWARD and not self._just_crossed
+        return [False, False, *turns, not stepped or bool(still_entering), False]
+
+    def situation(self, points: np.ndarray, frames: np.ndarray) -> dict[str, np.ndarray]:
+        """The decoder's inputs that change at every step, for the tokens seen at `points` in `frames`."""
+        ahead, left, _ = self.pose.localise(self._leg_start.position)
+        turned, entered = self._leg_start.heading - self.pose.heading, self.rooms.entered
+        door_ahead, door_left, _ = self.pose.localise(entered.position) if entered else (9, 0, 0)
+        actions, barred = np.zeros((PAST_ACTIONS, 4)), self.barred()
         actions[range(len(self._actions)), list(self._actions)] = 1
-        barred = [action == self.barred_turn for action in Action]
         state = [
             *actions.ravel(),
-            *barred,
+            *barred[2:4],
             *self._motion[:2] * 4,
-            *np.tanh([ahead / 3, left / 3, np.hypot(ahead, left)]),
+            *np.tanh([ahead / 3, left / 3, np.hypot(ahead, left), turned, 4 * turned]),
+            *np.tanh([door_ahead, door_left, np.hypot(door_ahead, door_left)]),
             np.cos(turned),
             np.sin(turned),
-            min(2, (self._swept[1] - self._swept[0]) / np.pi),
-            self.has_looked_around,
+            np.exp((self._leg_frame - self._frame) / 4),
+            self.rooms.faced(self.pose).mean(),
+            self.rooms.has_looked_around,
+            self.rooms.here == self._leg_room,
+            min(self.rooms.count, 8) / 4,
+            self._leg_from_door,
+            self._just_crossed,
             self.leg == 0,
+            np.exp(-self._nearest_person_m),
         ]
-        scans = [self._scan(self._obstacles[-1]), self._scan(np.concatenate(self._obstacles))]
         return {
             "state": np.array(state, np.float32),
-            "barred": np.array([*barred, not self.may_change_leg, False, not self.may_change_leg]),
-            "leg": np.array(min(self.leg, LEGS - 1)),
+            "barred": np.array(barred),
             "leg_start": np.array([ahead, left, turned], np.float32),
-            "scan_m": np.array(scans, np.float32),
+            "surroundings": np.array([*self._around, self.rooms.faced(self.pose)], np.float32),
+            "whereabouts": self._whereabouts(
+                self._with_anchors(points), np.append(frames, [0, self._instructed[1]])
+            ),
         }
 
-    def _scan(self, obstacles: np.ndarray) -> np.ndarray:
-        ahead, left, _ = self.pose.localise(obstacles).T
-        bearings = np.round(np.arctan2(left, ahead) / (2 * np.pi) * BEARINGS).astype(int) % BEARINGS
-        scan = np.full(BEARINGS, SCAN_RANGE_M, np.float32)
-        np.minimum.at(scan, bearings, np.hypot(ahead, left))
-        return scan
+    def _with_anchors(self, points: np.ndarray) -> np.ndarray:
+        return np.vstack([points, np.zeros(3), self._instructed[0]])
 
+    def _whereabouts(self, points: np.ndarray, frames: np.ndarray) -> np.ndarray:
+        """Metres forward, left and up; forward and left to walk first; and five measures from 0 to 1."""
+        first, hops = self.rooms.ways(points, frames)
 
-def _nearest_obstacles(depth_m: np.ndarray, hfov_deg: float) -> np.ndarray:
-    """For each image column, the third nearest point at body height: two stray pixels block nothing."""
-    rays = pixel_rays(*DEPTH_SIZE, hfov_deg)
-    height_m = -rays[..., 1] * depth_m
-    in_band = (height_m > OBSTACLE_BAND_M[0]) & (height_m < OBSTACLE_BAND_M[1])
-    nearest_m = np.sort(np.where(in_band, depth_m, np.inf), axis=0)[2]
-    # Estimated depth ramps across an edge, which would put phantom obstacles into doorways.
-    jump = np.abs(np.diff(np.log(np.minimum(nearest_m, 100)))) > 0.2
-    solid = np.isfinite(nearest_m) & ~(np.append(jump, False) & np.append(False, jump))
-    return rays[0, solid] * (1, 0, 1) * nearest_m[solid, None]
+        def nearness(point: np.ndarray | None) -> np.ndarray:
+            return 0 * hops if point is None else np.exp(-np.square((points - point)[:, ::2]).sum(1) / 0.8)
+
+        return np.column_stack(
+            [
+                self.pose.localise(points),
+                self.pose.localise(first)[:, :2],
+                1 - 0.3**hops,
+                np.exp((frames - self._frame) / 6),
+                np.exp(-np.square(self.rooms.nearest_crossing_m(points)) / 0.8),
+                nearness(self.rooms.entered.position if self.rooms.entered else None),
+                nearness(self.goal),
+            ]
+        ).astype(np.float32)
+
+    def _look_around(self) -> None:
+        range_m, lane_m = self._obstacles.scan(self.pose)
+        forecast = self.people.forecast(self.pose)
+        self._nearest_person_m = float(np.linalg.norm(forecast[0], axis=1).min(initial=np.inf))
+        crowded = np.zeros((2, len(ANGLES)))
+        if self._nearest_person_m < 5:
+            crowded = [
+                3 * crowding(forecast, ANGLES, np.clip(lane_m - 0.15, 0, most)) for most in (0.75, 2.0)
+            ]
+        self._around = [1 - range_m / 2, 1 - lane_m / 2, 2 * np.exp(-2 * lane_m), *crowded]
+
+    def _metres_to(self, pose: Pose) -> float:
+        return float(np.linalg.norm(pose.position - self.pose.position))

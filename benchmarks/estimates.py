@@ -1,4 +1,4 @@
-"""How good the agent's depth and pose were in an evaluation without people, and how much it pruned.
+"""How good the agent's depth and pose were in an evaluation on one of our suites, and how much it pruned.
 
 navlens eval --out runs/routes && python benchmarks/estimates.py runs/routes
 """
@@ -10,35 +10,79 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from navlens.agent.percept import Pose
+from navlens.analysis.intervals import mean
+from navlens.episodes.trials import Trial, suite_trial
 from navlens.recordings.reader import open_recording
-from navlens.recordings.schema import Fate, is_kept
+from navlens.recordings.schema import Action, Fate, Step, is_kept
+from navlens.sim.labels import CATEGORIES
 from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
 
+SHORTEST_M = 1.0  # of a path whose drift counts
 
-def measure(path: Path) -> dict[str, float]:
+
+def measure(path: Path, trial: Trial) -> dict[str, float]:
     recording = open_recording(path)
     steps = [recording.without_image(index) for index in range(len(recording))]
-    simulator, depth_errors = Simulator(load_scene(recording.header.scene)), []
-    for step in steps:
-        simulator.reset(step.truth.position, step.truth.heading)
-        true_m = simulator.view(*step.decision.depth_m.shape[::-1], shaded=False).depth_m
-        depth_errors.append(np.mean(np.abs(step.decision.depth_m[true_m > 0] / true_m[true_m > 0] - 1)))
-    first, last = steps[0], steps[-1]
-    world_from_agent = first.truth.world_from_camera @ np.linalg.inv(first.decision.agent_from_camera)
-    drift = (world_from_agent @ last.decision.agent_from_camera - last.truth.world_from_camera)[:3, 3]
-    length_m = np.linalg.norm(np.diff([step.truth.position for step in steps], axis=0), axis=1).sum()
     fates = recording.fates(len(steps) - 1)
     history = fates[fates != Fate.WINDOW]
+    pruned = {"share_of_history_pruned": 1 - is_kept(history).mean()} if len(history) else {}
+    return _depth_errors(steps, trial, recording.header.noisy) | _drifts(steps, trial) | pruned
+
+
+def _depth_errors(steps: list[Step], trial: Trial, noisy: bool) -> dict[str, float]:
+    """Against the true depth of the same walk, taken again."""
+    scene, errors, people = load_scene(trial.scene), [], []
+    simulator = Simulator(scene, trial.body, trial.people, trial.seed, noisy, trial.reference_path)
+    simulator.reset(trial.start_position, trial.start_heading)
+    for step in steps:
+        assert np.allclose(simulator.truth().position, step.truth.position, atol=1e-3), "another walk"
+        view = simulator.view(*step.decision.depth_m.shape[::-1], shaded=False)
+        hit = view.depth_m > 0
+        errors.append(np.abs(step.decision.depth_m[hit] / view.depth_m[hit] - 1))
+        people.append(view.category[hit] == CATEGORIES.index("person"))
+        simulator.step(step.action)
+    error, on_people = np.concatenate(errors), np.concatenate(people)
+    return {"depth_abs_rel": error.mean()} | (
+        {"on_people": error[on_people].mean()} if on_people.any() else {}
+    )
+
+
+def _drifts(steps: list[Step], trial: Trial) -> dict[str, float]:
+    """The final position's error as a share of the path, by the agent's pose and by the commands alone."""
+    first, last = steps[0], steps[-1]
+    length_m = np.linalg.norm(np.diff([step.truth.position for step in steps], axis=0), axis=1).sum()
+    if length_m < SHORTEST_M:
+        return {}
+    world_from_agent = first.truth.world_from_camera @ np.linalg.inv(first.decision.agent_from_camera)
+    slip = (world_from_agent @ last.decision.agent_from_camera - last.truth.world_from_camera)[:3, 3]
+    turn = np.radians(trial.body.turn_deg)
+    motions = {
+        Action.FORWARD: (trial.body.step_m, 0, 0),
+        Action.LEFT: (0, 0, turn),
+        Action.RIGHT: (0, 0, -turn),
+    }
+    reckoned = Pose(first.truth.position, first.truth.heading)
+    for step in steps[:-1]:
+        reckoned = reckoned.moved(np.array(motions[step.action]))
     return {
-        "depth_abs_rel": float(np.mean(depth_errors)),
-        "drift_share_of_path": float(np.linalg.norm(drift) / length_m) if length_m else np.nan,
-        "share_of_history_pruned": float(1 - is_kept(history).mean()) if len(history) else np.nan,
-        "decide_ms": float(np.median([step.decision.scalars["decide_ms"] for step in steps])),
+        "drift": np.linalg.norm(slip) / length_m,
+        "dead_reckoning_drift": np.linalg.norm(reckoned.position - last.truth.position) / length_m,
     }
 
 
+def main(folder: Path) -> None:
+    plan, episodes = json.loads((folder / "summary.json").read_bytes())["plan"], []
+    for file in folder.glob("episodes/*.json"):
+        trial = suite_trial(
+            plan["suite"], plan["seed"], plan["split"], json.loads(file.read_bytes())["index"]
+        )
+        episodes.append(measure(file.with_suffix(".mcap"), trial))
+    for name in sorted(set().union(*episodes)):
+        x = mean([float(episode[name]) for episode in episodes if name in episode])
+        print(f"{name}: {x.value:.4f} ({x.low or 0:.4f} to {x.high or 0:.4f}), over {x.count} episodes")
+
+
 if __name__ == "__main__":
-    episodes = [measure(path) for path in sorted(Path(sys.argv[1]).glob("episodes/*.mcap"))]
-    means = {name: round(np.nanmean([episode[name] for episode in episodes]), 4) for name in episodes[0]}
-    print(json.dumps({"episodes": len(episodes), **means}))
+    main(Path(sys.argv[1]))

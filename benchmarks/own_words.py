@@ -11,8 +11,8 @@ import argparse
 import hashlib
 import math
 from collections.abc import Sequence
-from concurrent.futures import as_completed
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +20,8 @@ from navlens.agent.loading import load_agent
 from navlens.agent.protocol import Agent
 from navlens.analysis.intervals import rate
 from navlens.episodes.loop import Episode
-from navlens.episodes.results import Plan, begin_or_resume, claim, refuse_foreign, save_result
-from navlens.episodes.workers import core_count, worker_pool
+from navlens.episodes.results import Plan
+from navlens.episodes.workers import core_count
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import forward, wrap
 from navlens.recordings.runs import Result
@@ -29,7 +29,7 @@ from navlens.sim.loading import load_scene
 from navlens.sim.scene import Item, Scene
 from navlens.sim.simulator import Simulator
 from pydantic import BaseModel, TypeAdapter
-from tqdm import tqdm
+from resumable import run_jobs
 
 ENTRIES = Path(__file__).with_suffix(".json")
 MAX_STEPS = 200  # an instruction
@@ -148,11 +148,11 @@ def _moved(move: Move, walk: Walk) -> bool:
     return off_deg <= MOVE_DEG and not (strayed or missed)
 
 
-def run_entry(agent: str, folder: Path, index: int, entry: Entry) -> Result:
+def run_entry(agent: str, index: int, entry: Entry) -> Result:
     scene = load_scene(f"home:{entry.home}")
     walks = carry_out(entry, Simulator(scene), load_agent(agent))
     *earlier, last = (succeeded(scene, asked, walks[: n + 1]) for n, asked in enumerate(entry.instructions))
-    result = Result(
+    return Result(
         f"own-words-{index}",
         index,
         scene.name,
@@ -165,29 +165,16 @@ def run_entry(agent: str, folder: Path, index: int, entry: Entry) -> Result:
         path=walks[-1].path.round(4).tolist(),
         warnings=[f"Earlier instruction {n} failed." for n, good in enumerate(earlier, 1) if not good],
     )
-    save_result(folder, result)
-    return result
-
-
-def weights_sha256(agent: str) -> str | None:
-    return load_agent(agent).describe().get("weights_sha256")
 
 
 def run_all(agent: str, folder: Path, entries: Sequence[Entry], workers: int) -> list[bool]:
-    """Whether each entry succeeded. Results already in the folder are kept, if they are of the same run."""
-    refuse_foreign(folder)
-    with worker_pool(workers) as pool:
-        identity = asdict(Plan(agent, suite="own-words", max_steps=MAX_STEPS)) | {
-            "weights_sha256": pool.submit(weights_sha256, agent).result(),
-            "entries_sha256": hashlib.sha256(repr(entries).encode()).hexdigest(),
-        }
-        with claim(folder):
-            done = begin_or_resume(folder, identity)
-            waiting = sorted(set(range(len(entries))) - set(done), key=lambda index: entries[index].home)
-            futures = [pool.submit(run_entry, agent, folder, index, entries[index]) for index in waiting]
-            for future in tqdm(as_completed(futures), total=len(entries), initial=len(done), unit="entry"):
-                done[future.result().index] = future.result()
-    return [done[index].metrics["sr"] == 1 for index in range(len(entries))]
+    """Whether each entry succeeded."""
+    plan = Plan(agent, suite="own-words", max_steps=MAX_STEPS)
+    jobs = [partial(run_entry, agent, index, entry) for index, entry in enumerate(entries)]
+    results = run_jobs(
+        plan, folder, jobs, workers, entries_sha256=hashlib.sha256(repr(entries).encode()).hexdigest()
+    )
+    return [result.metrics["sr"] == 1 for result in results]
 
 
 def table(entries: Sequence[Entry], successes: Sequence[bool]) -> str:

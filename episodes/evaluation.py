@@ -28,7 +28,7 @@ def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> Re
     refuse_foreign(folder)
     trials, warnings = _choose(plan, episodes)
     with worker_pool(min(workers, len(trials))) as pool:
-        identity = asdict(plan) | pool.submit(_agent_identity, plan).result()
+        identity = asdict(plan) | pool.submit(agent_identity, plan).result()
         if plan.dataset:
             identity["dataset_sha256"] = hashlib.sha256(Path(plan.dataset).read_bytes()).hexdigest()
         if plan.shuffle_instructions:
@@ -67,7 +67,7 @@ def _choose(plan: Plan, episodes: int | None) -> tuple[list[Trial] | list[int], 
     return list(range(episodes or SUITE_EPISODES)), []
 
 
-def _agent_identity(plan: Plan) -> dict[str, Any]:
+def agent_identity(plan: Plan) -> dict[str, Any]:
     """Loading the agent once also checks its settings and fetches its encoders, before any episode."""
     if plan.agent == "expert":
         if plan.settings:
@@ -77,7 +77,9 @@ def _agent_identity(plan: Plan) -> dict[str, Any]:
 
 
 def _build(plan: Plan, trial: Trial | int) -> Trial:
-    return trial if isinstance(trial, Trial) else suite_trial(str(plan.suite), plan.seed, plan.split, trial)
+    if isinstance(trial, Trial):
+        return trial
+    return suite_trial(str(plan.suite), plan.seed, plan.split, trial, plan.unseen_wording)
 
 
 def _run(plan: Plan, folder: Path, trial: Trial | int) -> Result:

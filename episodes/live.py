@@ -23,7 +23,7 @@ class LiveRun:
         self.episode = episode
         self.state: State = "ready"
         self.error: str | None = None
-        self.stop_reason: str | None = None  # in state "stopped": "stop", "max_steps" or "user"
+        self.stop_reason: str | None = None  # in state "stopped": "stop", "gave_up", "max_steps" or "user"
         self._instruction = ""
         self._instruction_is_new = self._instruction_has_ended = False
         self._waiting: deque[int | None] = deque()  # single steps: a driver's action, or None for the agent's

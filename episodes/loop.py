@@ -75,7 +75,8 @@ class Episode:
         self._last_action = taken
         self._own_steps += action is None
         if taken == Action.STOP:
-            self.stop_reason = "stop" if action is None else "user"
+            gave_up = step.decision is not None and step.decision.gave_up
+            self.stop_reason = "user" if action is not None else "gave_up" if gave_up else "stop"
         else:
             self.stop_reason = "max_steps" if action is None and self._own_steps >= self.max_steps else None
         return replace(step, action=taken)

@@ -29,6 +29,8 @@ class Plan:
     seed: int = 0
     max_steps: int | None = None  # None for the benchmark's own limit
     shuffle_instructions: bool = False
+    unseen_wording: bool = False
+    noisy: bool = False
     dataset: str | None = None
     scenes: str | None = None
     language: str | None = None

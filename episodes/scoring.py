@@ -61,7 +61,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         episode = _walk(plan, trial, simulator, file)
         steps = [episode.recording.without_image(index) for index in range(len(episode.recording))]
         truths = [step.truth for step in steps if step.truth]
-        if episode.stop_reason != "stop":
+        if episode.stop_reason == "max_steps":
             truths.append(simulator.truth())  # where the last move led
         path = np.array([truth.position for truth in truths], float)
         distances_m = [distance_m(position) for position in path] if distance_m else None
@@ -99,7 +99,7 @@ def _simulator(plan: Plan, trial: Trial) -> AbstractContextManager[Backend]:
     if plan.habitat:
         return nullcontext(_open_and_keep(trial.scene, trial.body, up=plan.up, habitat=plan.habitat))
     crowd = {"people": trial.people, "seed": trial.seed, "people_near": trial.reference_path}
-    return closing(open_simulator(trial.scene, trial.body, up=plan.up, **crowd))
+    return closing(open_simulator(trial.scene, trial.body, up=plan.up, noisy=plan.noisy, **crowd))
 
 
 def _walk(plan: Plan, trial: Trial, simulator: Backend, file: Path) -> Episode:

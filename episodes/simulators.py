@@ -18,14 +18,16 @@ def open_simulator(
     habitat: str | None = None,
     people: int = 0,
     seed: int = 0,
+    noisy: bool = False,
     people_near: np.ndarray | None = None,
 ) -> Backend:
     """`habitat` is the Python interpreter that has habitat-sim, or None for the built-in simulator."""
     if habitat is None:
         world = load_scene(scene, up=up, radius_m=body.radius_m, height_m=body.height_m)
-        return Simulator(world, body, people=people, seed=seed, people_near=people_near)
+        return Simulator(world, body, people, seed, noisy, people_near)
     if people:
         raise NavLensError("People walk only in the built-in simulator. Leave out --people or --habitat.")
+    assert not noisy, "only the built-in simulator errs"
     if up == "y":
         raise NavLensError("Habitat takes mesh files to be Z-up. Leave out --up or --habitat.")
     return HabitatBackend(habitat, scene, body, seed=seed)

@@ -38,8 +38,8 @@ class Trial:
     warnings: tuple[str, ...] = ()  # about its instruction
 
 
-def suite_trial(suite: str, seed: int, split: str, index: int) -> Trial:
-    task = benchmark_task(suite, seed, index, split=split)
+def suite_trial(suite: str, seed: int, split: str, index: int, unseen_wording: bool = False) -> Trial:
+    task = benchmark_task(suite, seed, index, split, unseen_wording)
     return Trial(
         task.id,
         index,

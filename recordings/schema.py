@@ -92,6 +92,8 @@ class Decision:
     memory: MemoryChange | None = None
     attention: Attention | None = None
     goal_token: int | None = None  # the token that it is heading for, if it has one
+    goal_pixel: tuple[float, ...] | None = None  # x and y of that goal in this picture, if it is in view
+    gave_up: bool = False  # it stops because it cannot find what was asked for
     scalars: dict[str, float] = field(default_factory=dict)
 
 

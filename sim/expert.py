@@ -45,7 +45,9 @@ class Expert:
             self._planned = self._around_people(truth.position, truth.heading)
         if self._planned:
             return self._planned.pop(0)
-        return self.steer(float(wrap(heading_of(aim - truth.position) - truth.heading)))
+        return steer(
+            float(wrap(heading_of(aim - truth.position) - truth.heading)), self._simulator.body.turn_deg
+        )
 
     def aim(self, position: np.ndarray) -> np.ndarray | None:
         """The point to walk at, or None on arrival."""
@@ -53,11 +55,6 @@ class Expert:
             return None
         aim = self._way.path(position, LOOK_AHEAD_M)[-1]
         return aim if np.linalg.norm(aim - position) > 0.15 else None
-
-    def steer(self, bearing: float) -> Action:
-        if abs(bearing) < 0.8 * np.radians(self._simulator.body.turn_deg):
-            return Action.FORWARD
-        return Action.LEFT if bearing > 0 else Action.RIGHT
 
     def _around_people(self, position: np.ndarray, heading: float) -> list[Action]:
         """The next few actions, by a beam search through time. Turning on the spot is how it waits."""
@@ -90,6 +87,12 @@ class Expert:
         simulator, way = self._simulator, self._way.path(position, HORIZON * self._simulator.body.step_m)
         people = np.concatenate([simulator.crowd.poses(simulator.tick + n)[:, :3] for n in range(HORIZON)])
         return not any(_is_crowded(people, point) for point in way[::4])
+
+
+def steer(bearing: float, turn_deg: float) -> Action:
+    if abs(bearing) < 0.8 * np.radians(turn_deg):
+        return Action.FORWARD
+    return Action.LEFT if bearing > 0 else Action.RIGHT
 
 
 def _is_crowded(people: np.ndarray, position: np.ndarray) -> bool:

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 
 from ..recordings.errors import NavLensError
+from . import phrases, unseen_phrases
 from .crowd import Crowd
 from .expert import STOP_WITHIN_M
 from .loading import load_scene
@@ -14,7 +15,7 @@ from .navigation import resample
 from .references import FLAT, Reference, refer_in_home, refer_on_route
 from .routes import Leg, centre, cut_into_legs, floor_distance
 from .scene import Item, Scene
-from .wording import Instruction, Speaker
+from .wording import Passage, Speaker
 
 SUITES = ("routes", "search", "crowd")
 HOME_SEEDS = {
@@ -41,10 +42,13 @@ class Route:
         assert isinstance(goal, Item)
         return goal
 
-    def instruction(self, speaker: Speaker, asides: dict[int, str] | None = None) -> Instruction:
+    def instruction(self, scene: Scene, speaker: Speaker, asides: dict[int, str] | None = None) -> str:
         if self.is_search:
-            return speaker.request(self.goal.category, self.references[0])
-        return speaker.directions(self.legs, self.references, asides)
+            return speaker.finish(speaker.request(self.goal.category, self.references[0]))
+        told = zip(self.legs, self.references, strict=True)
+        return speaker.finish(
+            speaker.directions([Passage.of(scene, leg, said) for leg, said in told], asides)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +98,10 @@ def sample_route(
     return None
 
 
-def benchmark_task(suite: str, seed: int, index: int, split: str = "test") -> Task:
-    """Episode `index` of a suite, each in a home of its own."""
+def benchmark_task(
+    suite: str, seed: int, index: int, split: str = "test", unseen_wording: bool = False
+) -> Task:
+    """Episode `index` of a suite, each in a home of its own. Unseen wording changes the words alone."""
     for name, value, choices in (("suite", suite, SUITES), ("split", split, HOME_SEEDS)):
         if value not in choices:
             raise NavLensError(f"{value} is no {name}. Choose from {', '.join(choices)}.")
@@ -110,7 +116,7 @@ def benchmark_task(suite: str, seed: int, index: int, split: str = "test") -> Ta
             )
         if not route:
             continue
-        first, speaker = route.legs[0], Speaker(scene, rng)
+        first, speaker = route.legs[0], Speaker(rng, unseen_phrases if unseen_wording else phrases)
         people = rng.choice(CROWD_SIZES) if suite == "crowd" else 0
         path = resample(np.concatenate([leg.path for leg in route.legs]), REFERENCE_SPACING_M)
         task = Task(
@@ -126,7 +132,7 @@ def benchmark_task(suite: str, seed: int, index: int, split: str = "test") -> Ta
         )
         asides = _warnings(scene, task, route, speaker) if people else {}
         if asides or not people:
-            return replace(task, instruction=route.instruction(speaker, asides).text)
+            return replace(task, instruction=route.instruction(scene, speaker, asides))
     raise AssertionError("unreachable")
 
 
@@ -144,8 +150,8 @@ def suggestions(scene: Scene, position: np.ndarray, heading: float, count: int =
         if len(routes) == count:
             break
     ordered = sorted(routes.values(), key=lambda route: sum(len(leg.path) for leg in route.legs))
-    speaker = Speaker(scene, rng)
-    return [min((route.instruction(speaker).text for _ in range(8)), key=len) for route in ordered]
+    speaker = Speaker(rng)
+    return [min((route.instruction(scene, speaker) for _ in range(8)), key=len) for route in ordered]
 
 
 def _is_plain(route: Route) -> bool:

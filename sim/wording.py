@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -14,82 +15,98 @@ from .scene import Item, Scene
 
 
 @dataclass(frozen=True)
-class Instruction:
-    text: str
-    word_legs: tuple[int, ...]  # the leg that each word is about; -1 for all of them
+class Passage:
+    """What there is to say about one leg."""
+
+    here: str  # the room that it crosses
+    category: str | None  # of its target; None for a doorway
+    said: Reference
+    passed: tuple[str, ...] = ()  # the landmarks on the way
+
+    @classmethod
+    def of(cls, scene: Scene, leg: Leg, said: Reference) -> "Passage":
+        passed = tuple(item.category for item in landmarks(scene, leg) if _is_passed(leg, item))
+        category = leg.target.category if isinstance(leg.target, Item) else None
+        return cls(scene.rooms[leg.room].name, category, said, passed)
 
 
 class Speaker:
-    def __init__(self, scene: Scene, rng: Random) -> None:
-        self._scene, self._rng = scene, rng
+    def __init__(self, rng: Random, book: Any = phrases) -> None:
+        """`book` has the tables of `phrases`."""
+        self._rng, self._book = rng, book
 
-    def directions(
-        self, legs: Sequence[Leg], references: Sequence[Reference], asides: dict[int, str] | None = None
-    ) -> Instruction:
-        """One passage a leg, opened by that leg's aside if it has one."""
-        text, word_legs = "", []
-        for number, (leg, said) in enumerate(zip(legs, references, strict=True)):
-            clauses = self._leg(leg, said)
-            if asides and number in asides:
-                clauses.insert(-1, asides[number])
-            joints = [", "] * (len(clauses) - 2) + [self._rng.choice(phrases.WITHIN_LEG)] * (len(clauses) > 1)
-            text += self._rng.choice(phrases.BETWEEN_LEGS) if number else ""
-            text += "".join(joint + clause for joint, clause in zip(["", *joints], clauses, strict=True))
-            word_legs += [number] * (len(text.split()) - len(word_legs))
-        return Instruction(self._finish(text), tuple(word_legs))
+    def directions(self, passages: Sequence[Passage], asides: dict[int, str] | None = None) -> str:
+        """One passage a leg, with that leg's aside if it has one."""
+        text = ""
+        for number, passage in enumerate(passages):
+            told = self.passage(passage, (asides or {}).get(number))
+            text += self.between_legs() + told if number else told
+        return text
 
-    def request(self, goal: str, said: Reference) -> Instruction:
-        """Only a goal: a category or a room."""
-        where = f" in the {self._word(said.room)}" if said.room else ""
-        text = self._say(phrases.FIND, it=self._noun(goal, said) + where)
-        text = self._finish("please " + text if self._rng.random() < 0.1 else text)
-        return Instruction(text, (-1,) * len(text.split()))
+    def passage(self, passage: Passage, aside: str | None) -> str:
+        clauses = self._clauses(passage)
+        if aside:
+            clauses.insert(-1, aside)
+        joints = [", "] * (len(clauses) - 2) + [self._rng.choice(self._book.WITHIN_LEG)] * (len(clauses) > 1)
+        return "".join(joint + clause for joint, clause in zip(["", *joints], clauses, strict=True))
+
+    def between_legs(self) -> str:
+        return self._rng.choice(self._book.BETWEEN_LEGS)
+
+    def request(self, category: str, said: Reference) -> str:
+        """Only a goal, and no way there."""
+        where = f" in the {self.word(said.room)}" if said.room else ""
+        text = self.say(self._book.FIND, it=self.noun(category, said) + where)
+        return "please " + text if self._rng.random() < 0.1 else text
 
     def warning(self, color: str, activity: str) -> str:
         """An aside about a person."""
-        person = self._say(phrases.PERSON, color=self._word(color))
-        return self._say(phrases.AVOID, it=f"{person} {self._say(phrases.ACTIVITY[activity])}")
+        person = self.say(self._book.PERSON, color=self.word(color))
+        return self.say(self._book.AVOID, it=f"{person} {self.say(self._book.ACTIVITY[activity])}")
 
-    def _leg(self, leg: Leg, said: Reference) -> list[str]:
-        rng, here = self._rng, self._word(self._scene.rooms[leg.room].name)
+    def _clauses(self, passage: Passage) -> list[str]:
+        rng, said, here = self._rng, passage.said, self.word(passage.here)
         clauses, where = [], said.side
         if said.direction and (said.side or rng.random() < (0.9 if said.direction == "behind" else 0.55)):
-            clauses.append(self._say(phrases.TURN[said.direction]))
+            clauses.append(self.say(self._book.TURN[said.direction]))
         else:
             where = where or said.direction
         if said.side and rng.random() < 0.5:
-            clauses.append(self._say(phrases.ALONG, here=here))
-        passed = [item for item in landmarks(self._scene, leg) if _is_passed(leg, item)]
-        if passed and rng.random() < 0.3:
-            clauses.append(self._say(phrases.PAST, it="the " + self._word(rng.choice(passed).category)))
+            clauses.append(self.say(self._book.ALONG, here=here))
+        if passage.passed and rng.random() < 0.3:
+            clauses.append(self.say(self._book.PAST, it="the " + self.word(rng.choice(passage.passed))))
 
-        if isinstance(leg.target, Item):
-            return [*clauses, self._say(phrases.ARRIVE, it=self._noun(leg.target.category, said, where))]
+        if passage.category:
+            return [*clauses, self.say(self._book.ARRIVE, it=self.noun(passage.category, said, where))]
         plain = not (said.order or said.relation) and rng.random() < 0.55
         if said.room and plain:
-            return [*clauses, self._say(phrases.ENTER, it=self._noun(said.room, said, where))]
+            return [*clauses, self.say(self._book.ENTER, it=self.noun(said.room, said, where))]
         forms = (
-            phrases.THROUGH_INTO if said.room else phrases.LEAVE if plain and not where else phrases.THROUGH
+            self._book.THROUGH_INTO
+            if said.room
+            else self._book.LEAVE
+            if plain and not where
+            else self._book.THROUGH
         )
-        door = self._noun("door", said, where)
-        return [*clauses, self._say(forms, it=door, here=here, room=self._word(said.room or ""))]
+        door = self.noun("door", said, where)
+        return [*clauses, self.say(forms, it=door, here=here, room=self.word(said.room or ""))]
 
-    def _noun(self, name: str, said: Reference, where: str | None = None) -> str:
-        words = ["the", *(self._word(word) for word in (said.order, said.color, name) if word)]
+    def noun(self, name: str, said: Reference, where: str | None = None) -> str:
+        words = ["the", *(self.word(word) for word in (said.order, said.color, name) if word)]
         if where:
-            words.append(self._say(phrases.WHERE[where]))
+            words.append(self.say(self._book.WHERE[where]))
         if said.relation:
-            marks = " and ".join("the " + self._word(item.category) for item in said.relation.landmarks)
-            words += ["that is"] * bool(where) + [self._word(said.relation.name), marks]
+            marks = " and ".join("the " + self.word(item.category) for item in said.relation.landmarks)
+            words += ["that is"] * bool(where) + [self.word(said.relation.name), marks]
         return " ".join(words)
 
-    def _say(self, forms: Sequence[str], **parts: str) -> str:
-        return self._rng.choice(forms).format(walk=self._word("walk"), stop=self._word("stop"), **parts)
+    def say(self, forms: Sequence[str], **parts: str) -> str:
+        return self._rng.choice(forms).format(walk=self.word("walk"), stop=self.word("stop"), **parts)
 
-    def _word(self, word: str) -> str:
-        return self._rng.choice((word, word, *phrases.SYNONYMS.get(word, ())))
+    def word(self, word: str) -> str:
+        return self._rng.choice((word, word, *self._book.SYNONYMS.get(word, ())))
 
-    def _finish(self, text: str) -> str:
+    def finish(self, text: str) -> str:
         return re.sub(r"(^|\. )[a-z]", lambda start: start[0].upper(), text) + "."
 
 

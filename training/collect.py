@@ -57,6 +57,12 @@ def collect(out: Path, trajectories: int, seed: int) -> dict[str, Any]:
     return {"out": str(out), "trajectories": trajectories, "new": len(missing), "frames": frames}
 
 
+def collect_walks(out: Path, trajectories: int) -> list[Path]:
+    """The folders of the set that training uses."""
+    collect(out, trajectories, seed=0)
+    return [out / f"{index:06d}" for index in range(trajectories)]
+
+
 def _claim(out: Path, identity: dict[str, Any]) -> None:
     """Make sure that the folder is empty or holds this same data set, and clear away half-written walks."""
     out.mkdir(parents=True, exist_ok=True)

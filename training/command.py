@@ -14,21 +14,29 @@ from ..agent.checkpoint import WEIGHTS, Model, save_checkpoint
 from ..agent.downloads import download_encoders
 from ..episodes.workers import worker_pool
 from ..recordings.errors import NavLensError
-from .decoder import collect_real, finetune_decoder, pretrain_decoder
+from .collect import collect_walks
+from .decoder import collect_real, train_decoder
 from .labels import CONCEPTS
 from .lessons import Lesson
+from .optimiser import Stage
 from .perception import train_perception
+from .reader import train_reader
 
 SHARDS = 4
+CHEAP_SHARE = 0.75  # of the decoder's updates come before any real lesson
 
 
 @dataclass(frozen=True)
 class Budget:
     homes: int = 440
     perception_updates: int = 6200
-    decoder_updates: int = 7400
-    lessons_per_shard: int = 45
-    finetune_updates: int = 400
+    crowded_homes: int = 100
+    walks: int = 24
+    dynamic_updates: int = 900
+    sayings: int = 40_000
+    reader_updates: int = 3000
+    decoder_updates: int = 7600
+    lessons_per_shard: int = 16
 
 
 def train(out: Path, work: Path, scale: float = 1.0) -> dict[str, Any]:
@@ -43,13 +51,12 @@ def train(out: Path, work: Path, scale: float = 1.0) -> dict[str, Any]:
     download_encoders()
     shards = range(min(SHARDS, math.ceil(SHARDS * scale)))
     with worker_pool(2) as pool:
-        for job in [pool.submit(_perception, budget, work), pool.submit(_decoder, budget, work)]:
+        for job in [pool.submit(stage, budget, work) for stage in (_perception, _decoder, _reader)]:
             job.result()
         jobs = [pool.submit(_real, number, budget, work) for number in shards]
         real = [lesson for job in jobs for lesson in job.result()]
-    model = _pretrained(work)
-    finetune_decoder(model.decoder, real, budget.finetune_updates, work)
-    save_checkpoint(model, out)
+        pool.submit(_decoder, budget, work, real).result()
+    save_checkpoint(_trained(work), out)
     return {
         "checkpoint": str(out),
         "megabytes": round((out / WEIGHTS).stat().st_size / 1e6, 1),
@@ -73,20 +80,32 @@ def _untrained() -> Model:
     return Model(CONCEPTS)
 
 
-def _pretrained(work: Path) -> Model:
+def _trained(work: Path) -> Model:
     model = _untrained()
-    model.perception.load_state_dict(load_file(work / "perception.safetensors"))
-    model.decoder.load_state_dict(load_file(work / "decoder.safetensors"))
+    for stage, part in (("dynamic", model.perception), ("reader", model.reader), ("decoder", model.decoder)):
+        part.load_state_dict(load_file(work / f"{stage}.safetensors"))
     return model
 
 
 def _perception(budget: Budget, work: Path) -> None:
-    train_perception(_untrained().perception, budget.homes, budget.perception_updates, work)
+    perception = _untrained().perception
+    stage = Stage("perception", perception, budget.perception_updates, 2.5e-3, work)
+    train_perception(stage, perception, range(budget.homes), work)
+    stage = Stage("dynamic", perception, budget.dynamic_updates, 8e-4, work)
+    crowded = range(budget.homes, budget.homes + budget.crowded_homes)
+    train_perception(stage, perception, crowded, work, collect_walks(work / "dynamic", budget.walks))
 
 
-def _decoder(budget: Budget, work: Path) -> None:
-    pretrain_decoder(_untrained().decoder, budget.decoder_updates, work)
+def _reader(budget: Budget, work: Path) -> None:
+    reader = _untrained().reader
+    train_reader(Stage("reader", reader, budget.reader_updates, 2e-3, work), reader, budget.sayings)
+
+
+def _decoder(budget: Budget, work: Path, real: list[Lesson] | None = None) -> None:
+    decoder = _untrained().decoder
+    stage = Stage("decoder", decoder, budget.decoder_updates, 1.5e-3, work)
+    train_decoder(stage, decoder, 1 if real else CHEAP_SHARE, real or ())
 
 
 def _real(number: int, budget: Budget, work: Path) -> list[Lesson]:
-    return collect_real(_pretrained(work), number, budget.lessons_per_shard, work)
+    return collect_real(_trained(work), number, budget.lessons_per_shard, work)

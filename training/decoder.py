@@ -1,46 +1,72 @@
-"""Training the decoder: imitation, then DAgger, first on cheap percepts and then on real ones."""
+"""Training the decoder: imitation, then DAgger, first on cheap percepts and then on real ones too."""
 
+import json
+from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load, save
 from tqdm import tqdm
 
 from ..agent.checkpoint import Model
 from ..agent.decoder import Decoder
-from .imitation import Classroom, draw, imitation_losses, success_rates
+from ..episodes.workers import worker_pool
+from .imitation import Classroom, draw, imitation_losses
+from .labels import CONCEPTS
 from .lessons import SAMPLE, Lesson
 from .optimiser import Stage, save_whole
 from .senses import NoisyLabels, RealSense
 
-BATCH_LESSONS = 64
-REPLAY_LESSONS = 2000
-PUPILS = 40
+BATCH, REAL_IN_BATCH = 256, 8
+REPLAY_LESSONS = 2500
+# Each step is drawn BATCH / PUPILS times. At ten times, the decoder learns steps by heart, and not the task.
+PUPILS = 100
 
 
-def _cheap_classroom(decoder: Decoder, seed: str, rng: np.random.Generator, updates: int) -> Classroom:
-    """A class that has walked enough to draw batches from."""
-    classroom = Classroom(decoder, seed, lambda: NoisyLabels(rng), min(PUPILS, updates), per_home=8)
-    while len(classroom.lessons) < 1 + updates // 60:
-        classroom.step(teacher_share=0.9)
-    return classroom
-
-
-def pretrain_decoder(decoder: Decoder, updates: int, work: Path) -> None:
-    stage = Stage("decoder", decoder, updates, 1.5e-3, work)
-    if stage.done == updates:
+def train_decoder(stage: Stage, decoder: Decoder, until: float, real: Sequence[Lesson] = ()) -> None:
+    """Carry on to this share of the stage. Each update comes with one more step of every pupil."""
+    if stage.progress >= until:
         return
-    rng = np.random.default_rng(stage.done)
-    classroom = _cheap_classroom(decoder, f"cheap {stage.done}", rng, updates)
-    lessons = classroom.lessons
-    for _ in stage:
-        known = len(lessons)
-        classroom.step(teacher_share=max(0.25, 1 - 2.5 * stage.progress))
-        for lesson in lessons[known:]:
-            stage.note(success_rates([lesson]))
-        del lessons[:-REPLAY_LESSONS]
-        stage.update(imitation_losses(decoder, draw(lessons, BATCH_LESSONS, rng), rng))
+    rng, lessons = np.random.default_rng(stage.done), []
+    pupils = (stage.done, min(PUPILS, stage.updates))
+    with worker_pool(1) as pool:
+
+        def walk() -> Future[list[Lesson]]:
+            teacher_share = max(0.2, 1 - 5 * stage.progress)
+            return pool.submit(_step_pupils, *pupils, save(decoder.state_dict()), teacher_share)
+
+        while len(lessons) <= min(stage.updates // 200 + stage.done // 30, 250):
+            lessons += walk().result()
+        for _ in stage:
+            walking, samples = walk(), draw(lessons, BATCH, rng)
+            if real:
+                samples[:REAL_IN_BATCH] = draw(real, REAL_IN_BATCH, rng)
+            stage.update(imitation_losses(decoder, samples))
+            if stage.progress >= until:
+                return stage.save()
+            for lesson in walking.result():
+                stage.note(lesson.figures)
+                lessons.append(lesson)
+            del lessons[:-REPLAY_LESSONS]
+
+
+def _step_pupils(seed: int, count: int, weights: bytes, teacher_share: float) -> list[Lesson]:
+    """The lessons that end with this step. It runs in a process of its own, while the decoder learns."""
+    classroom = _classroom(seed, count)
+    classroom.decoder.load_state_dict(load(weights))
+    classroom.lessons.clear()
+    classroom.step(teacher_share)
+    return classroom.lessons
+
+
+@cache
+def _classroom(seed: int, count: int) -> Classroom:
+    rng = np.random.default_rng([seed, count])
+    return Classroom(Decoder(CONCEPTS), f"cheap {seed}", lambda: NoisyLabels(rng), count, per_home=20)
 
 
 def collect_real(model: Model, number: int, count: int, work: Path) -> list[Lesson]:
@@ -52,42 +78,12 @@ def collect_real(model: Model, number: int, count: int, work: Path) -> list[Less
         )
         with tqdm(desc=f"real lessons {number}", total=count, mininterval=10) as bar:
             while len(classroom.lessons) < count:
-                classroom.step(teacher_share=0.35)
+                classroom.step(teacher_share=0.2)
                 bar.update(len(classroom.lessons) - bar.n)
         path.parent.mkdir(exist_ok=True)
-        _save_lessons(classroom.lessons, path)
-    return _load_lessons(path)
-
-
-def finetune_decoder(decoder: Decoder, real: list[Lesson], updates: int, work: Path) -> None:
-    """Half of each batch is real. The other half is cheap and fresh, which keeps the language broad."""
-    stage = Stage("finetune", decoder, updates, 4e-4, work)
-    if stage.done == updates:
-        return
-    stage.note(success_rates(real))
-    rng = np.random.default_rng(stage.done)
-    classroom = _cheap_classroom(decoder, f"mixed {stage.done}", rng, 6 * updates)
-    for _ in stage:
-        classroom.step(teacher_share=0.25)
-        lessons = [x for source in (real, classroom.lessons) for x in draw(source, BATCH_LESSONS // 2, rng)]
-        stage.update(imitation_losses(decoder, lessons, rng))
-
-
-def _save_lessons(lessons: list[Lesson], path: Path) -> None:
-    tensors = {}
-    for index, x in enumerate(lessons):
-        outcome = torch.tensor([x.is_search, x.success is not None, bool(x.success)])
-        parts = (x.words, x.word_legs, torch.from_numpy(x.samples.view(np.uint8)), outcome)
-        tensors |= {f"{index}.{number}": part for number, part in enumerate(parts)}
-    save_whole(tensors, path)
-
-
-def _load_lessons(path: Path) -> list[Lesson]:
-    tensors, lessons = load_file(path), []
-    for index in range(len(tensors) // 4):
-        words, word_legs, samples, outcome = (tensors[f"{index}.{number}"] for number in range(4))
-        is_search, alone, success = outcome.tolist()
-        lessons.append(
-            Lesson(words, word_legs, samples.numpy().view(SAMPLE), is_search, success if alone else None)
-        )
-    return lessons
+        lessons = {f"{index:06d}": lesson for index, lesson in enumerate(classroom.lessons)}
+        tensors = {key: torch.from_numpy(lesson.samples.view(np.uint8)) for key, lesson in lessons.items()}
+        save_whole(tensors, path, {key: json.dumps(lesson.figures) for key, lesson in lessons.items()})
+    with safe_open(path, "np") as file:
+        figures = sorted(file.metadata().items())
+        return [Lesson(file.get_tensor(key).view(SAMPLE), json.loads(text)) for key, text in figures]

@@ -1,71 +1,80 @@
 """Episodes for the decoder to learn from, walked by the teacher, the decoder or both."""
 
-import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from ..agent.encoders import encode_text
+from ..agent.facts import Facts, to_indexes
 from ..agent.memory import Memory
+from ..agent.percept import ANGLES
 from ..agent.settings import Settings
-from ..agent.shapes import BEARINGS, CHUNK, HINTS, LEGS
-from ..agent.walk import STATE_WIDTH, Walk
-from ..episodes.trials import SUCCESS_M
+from ..agent.shapes import BEARINGS, CHUNK
+from ..agent.walk import ANCHORS, CROWDING_ROW, STATE_WIDTH, SURROUNDINGS_WIDTH, WHEREABOUTS_WIDTH, Walk
 from ..recordings.schema import Action
+from ..sim.labels import STRUCTURE
 from ..sim.loading import load_scene
-from ..sim.references import Reference
+from ..sim.scene import Scene
 from ..sim.simulator import Simulator
-from ..sim.tasks import HOME_SEEDS, Route, sample_route
-from ..sim.wording import Speaker
+from ..sim.tasks import CROWD_SIZES, HOME_SEEDS
+from .errands import Outing, sample_outing
 from .labels import CONCEPTS, label_frame
 from .senses import Sense
-from .teacher import Teacher
+from .teacher import Shown, Teacher
 
-CONTEXT = 224  # tokens kept of each step's context; the bias makes attention over them unbiased
+CONTEXT = 190  # tokens kept of each step's context; the bias makes attention over them unbiased
 PADDING = -1e4
-MAX_STEPS = 130
-HEART_OF_ROOM = {
-    "kitchen": ("stove", "fridge"),
-    "living room": ("sofa", "coffee table"),
-    "bedroom": ("bed",),
-    "bathroom": ("bathtub", "toilet"),
-    "office": ("desk",),
-    "dining room": ("dining table",),
-}
+MAX_STEPS = 160
+CROWDED_SHARE = 0.5  # of the lessons with directions
+SLACK_M = 0.6  # a leg may end this much before the teacher would end it
 SAMPLE = np.dtype(
     [
         ("tokens", "u1", (CONTEXT, CONCEPTS.width)),
-        ("points", "f4", (CONTEXT, 3)),
-        ("ages", "f4", CONTEXT),
-        ("token_bias", "f4", CONTEXT),
+        ("whereabouts", "f4", (CONTEXT + ANCHORS, WHEREABOUTS_WIDTH)),
+        ("token_bias", "f4", CONTEXT + ANCHORS),
+        ("facts", "i8", len(Facts._fields) + 1),
         ("state", "f4", STATE_WIDTH),
-        ("barred", "?", 4 + 3),
-        ("leg", "i8"),
+        ("barred", "?", 4 + 2),
         ("leg_start", "f4", 3),
-        ("scan_m", "f4", (2, BEARINGS)),
+        ("surroundings", "f4", (SURROUNDINGS_WIDTH, BEARINGS)),
         ("actions", "i8", CHUNK),
-        ("leg_change", "i8"),
-        ("sought", "i8", 3 + len(HINTS)),
         ("bearing", "f4"),
-        ("is_target", "?", CONTEXT),
-    ]
+        ("is_target", "?", CONTEXT + ANCHORS),
+        ("events", "?", 3),
+    ],
+    align=True,
 )
 
 
 @dataclass
 class Lesson:
-    words: torch.Tensor  # (W, TEXT_WIDTH)
-    word_legs: torch.Tensor  # (W, LEGS) bool
     samples: np.ndarray  # (steps,) of SAMPLE
-    is_search: bool
-    success: bool | None = None  # where the decoder walked alone
+    figures: dict[str, float]  # how it went, where the decoder walked alone
+
+    @cached_property
+    def weight(self) -> float:
+        """By its length, up to a usual one, so that a stuck pupil does not fill the batch."""
+        return float(self.step_weights.mean() * np.clip(len(self.samples), 20, 70))
+
+    @cached_property
+    def step_weights(self) -> np.ndarray:
+        """Few steps have someone in the way ahead, so those count more."""
+        crowding = self.samples["surroundings"][:, CROWDING_ROW, np.cos(ANGLES) > 0.8].max(1)
+        return np.where(crowding > 0.45, 2.5, 1.0)
 
 
-# Yields a lesson so far, of one sample; is sent the decoder's action and leg change.
-Walker = Generator[Lesson, tuple[int, int], None]
+class Answer(NamedTuple):
+    """The decoder's, to one sample."""
+
+    action: int
+    events: list[bool]
+    goal: int
+
+
+Walker = Generator[np.ndarray, Answer, None]
 
 
 class Pupil:
@@ -82,89 +91,99 @@ class Pupil:
     def walk(self) -> Walker:
         rng = self._rng
         while True:
-            simulator, follow_up = Simulator(load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}")), False
+            scene, follow_up = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}"), False
             for _ in range(self._per_home):
-                truth, is_search = simulator.truth(), rng.random() < 0.22
-                length_m = (1.2, 4.0) if rng.random() < (0.6 if is_search else 0.12) else (4.0, 15.0)
-                start = (truth.position, truth.heading) if follow_up else None
-                route = sample_route(simulator.scene, rng, is_search, length_m, start)
-                if route and not follow_up:
-                    simulator.reset(route.legs[0].start, route.legs[0].heading)
-                    self._sense, self._walk, self._memory = self._new_sense(), Walk(), Memory(Settings())
-                arrived = route is not None and (yield from self._lesson(simulator, route))
+                start, seen = None, []
+                if follow_up:
+                    truth, rows = self._simulator.truth(), self._memory.cache
+                    start = (truth.position, truth.heading)
+                    seen = [scene.items[i - 1] for i in np.unique(rows[rows[:, -2] == 0, -1]) if i]
+                outing = sample_outing(scene, rng, start, seen)
+                if outing and not follow_up:
+                    self._set_out(scene, outing)
+                arrived = outing is not None and (yield from self._lesson(outing))
                 follow_up = arrived and rng.random() < 0.25
 
-    def _lesson(self, simulator: Simulator, route: Route) -> Generator[Lesson, tuple[int, int], bool]:
-        rng, walk, teacher = self._rng, self._walk, Teacher(simulator, route)
-        words, word_legs = self._instruction(simulator, route)
+    def _set_out(self, scene: Scene, outing: Outing) -> None:
+        rng = self._rng
+        crowded = rng.random() < (CROWDED_SHARE if outing.name == "routes" else 0.1)
+        people = rng.choice(CROWD_SIZES) * crowded
+        near = outing.path if outing.path is not None and len(outing.path) > 8 else None
+        simulator = Simulator(scene, people=people, seed=rng.getrandbits(31), people_near=near)
+        simulator.reset(*outing.start)
+        self._simulator, self._sense = simulator, self._new_sense()
+        self._walk, self._memory = Walk(CONCEPTS), Memory(Settings())
+        self._teacher = Teacher(simulator, self._walk)
+
+    def _lesson(self, outing: Outing) -> Generator[np.ndarray, Answer, bool]:
+        rng, simulator, walk, teacher = self._rng, self._simulator, self._walk, self._teacher
         teacher_share = 0.0 if rng.random() > 1.5 * self.teacher_share else self.teacher_share
-        samples, action, success = [], None, None
+        last = len(outing.errands) - 1
+        legs = [[*to_indexes(x.facts, CONCEPTS), leg == last] for leg, x in enumerate(outing.errands)]
+        samples, action, success, touched, on_course, observed = [], None, None, False, True, None
         walk.restart()
-        while action != Action.STOP and len(samples) < MAX_STEPS and (leg := teacher.leg()) is not None:
-            sample, doors, items = self._observe(simulator, action)
-            advice = teacher.advise(leg, doors, items, walk)
-            sample["actions"], sample["bearing"], sample["is_target"] = advice
-            sample["leg_change"] = np.sign(leg - walk.leg) * walk.may_change_leg
-            sample["sought"] = teacher.sought(min(walk.leg, len(route.legs) - 1))
+        teacher.instruct()
+        teacher.begin(outing.errands[0], last == 0)
+        while action != Action.STOP and len(samples) < MAX_STEPS and on_course:
+            sample, points, frames, shown = observed = observed or self._observe(action)
+            sample, advice = sample.copy(), teacher.advise(shown)
+            inputs = walk.situation(points, frames) | {"facts": legs[walk.leg]} | advice._asdict()
+            for name in inputs.keys() - {"left_m"}:
+                sample[name] = inputs[name]
             samples.append(sample)
-            action, leg_change = yield Lesson(words, word_legs, sample, route.is_search)
-            if action == Action.STOP and success is None:
-                success = teacher.expert.to_goal.distance(simulator.truth().position) < SUCCESS_M
-            if rng.random() < teacher_share:
-                action = rng.randint(1, 3) if rng.random() < 0.06 else advice.actions[0]
-                leg_change = int(sample["leg_change"][0]) if rng.random() < 0.7 else 0
-            elif action == Action.STOP:
-                action = advice.actions[0]  # a stop too early is a mistake to learn from, not the end
-            walk.change_leg(leg_change)
-            simulator.step(action)
-        outcome = None if teacher_share else bool(success)
-        self._finished.append(Lesson(words, word_legs, np.concatenate(samples), route.is_search, outcome))
+            answer = yield sample
+            walk.head_for(points, answer.goal)
+
+            is_led, door = rng.random() < teacher_share, teacher.crossing()
+            crossed, done, _ = advice.events if is_led else answer.events
+            if door and (crossed or teacher.is_well_through(door)):
+                walk.cross()
+                on_course = teacher.cross(door)
+            elif done and walk.leg < last and advice.left_m < SLACK_M:
+                walk.next_leg()
+                teacher.begin(outing.errands[walk.leg], walk.leg == last)
+            else:
+                action = answer.action
+                if success is None and (action == Action.STOP or (done and walk.leg < last)):
+                    gave_up = answer.events[2]
+                    arrived = walk.leg == last and advice.left_m < SLACK_M and not gave_up
+                    success = action == Action.STOP and (gave_up if outing.name == "absent" else arrived)
+                if is_led:
+                    action = rng.randint(1, 3) if rng.random() < 0.05 else advice.actions[0]
+                elif action == Action.STOP:
+                    action = advice.actions[0]  # a stop too early is a mistake to learn from, not the end
+                simulator.step(action)
+                observed, touched = None, touched or bool(simulator.truth().touched_person)
+        figures = {outing.name: float(bool(success))}
+        if simulator.crowd.people and outing.name == "routes":
+            figures = {"crowd": figures["routes"], "touched": float(touched)}
+        self._finished.append(Lesson(np.concatenate(samples, dtype=SAMPLE), {} if teacher_share else figures))
         return action == Action.STOP
 
-    def _instruction(self, simulator: Simulator, route: Route) -> tuple[torch.Tensor, torch.Tensor]:
-        """The route in words, now and then as loosely as people type: a room's name alone, no punctuation."""
-        rng, speaker = self._rng, Speaker(simulator.scene, self._rng)
-        room = simulator.scene.rooms[route.goal.room].name
-        if route.is_search and route.goal.category in HEART_OF_ROOM.get(room, ()) and rng.random() < 0.7:
-            instruction = speaker.request(room, Reference())
-        else:
-            instruction = route.instruction(speaker)
-        text = encode_text(re.sub(rng.choices(("$^", r"\.$", "[.,]"), (5, 4, 1))[0], "", instruction.text))
-        legs = np.array(instruction.word_legs)[text.words, None]
-        bears_on = ((legs == np.arange(LEGS)) | (legs < 0)) & (text.words[:, None] >= 0)
-        return text.embeddings, torch.from_numpy(bears_on)
-
-    def _observe(self, simulator: Simulator, action: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """This step's inputs, and the door and the item that each of its tokens truly shows."""
-        walk, memory, labels = self._walk, self._memory, label_frame(simulator)
-        percept = self._sense(simulator, labels)
-        points = walk.advance(percept, simulator.body.hfov_deg, action)
-        doors = np.where(percept.tokens[:, -1] > 0.5, labels.doors, -1)
-        rows = np.column_stack(
-            [percept.tokens * 255 + 0.5, CONCEPTS.labels(percept.tokens), doors + 1, labels.items + 1]
+    def _observe(self, action: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray, Shown]:
+        """A sample with this step's tokens, their points and frames, and what they truly show."""
+        memory, labels = self._memory, label_frame(self._simulator)
+        percept = self._sense(self._simulator, labels)
+        points = self._walk.advance(percept, self._simulator.body.hfov_deg, action)
+        kinds, doors = (
+            CONCEPTS.labels(percept.tokens),
+            np.where(percept.tokens[:, -1] > 0.5, labels.doors, -1),
         )
-        memory.add(
-            points, percept.token_depth_m, np.linalg.norm(percept.tokens, axis=1), rows.astype(np.uint8)
-        )
+        places = (points[:, ::2] // 2 @ (3, 1) % 8) * (kinds >= len(STRUCTURE))
+        rows = np.column_stack([percept.tokens * 255 + 0.5, kinds, places, doors + 1, labels.items + 1])
+        norms = np.linalg.norm(percept.tokens, axis=1)
+        memory.add(points, percept.token_depth_m, norms, rows.astype(np.uint8))
 
-        chosen, bias = self._subsample(memory.cache[:, -3])
+        chosen, bias = self._subsample(memory.cache[:, -4].astype(int), memory.cache[:, -3])
         rows, sample = memory.cache[chosen], np.zeros(1, SAMPLE)
-        sample["tokens"], sample["token_bias"] = rows[:, :-3], bias
-        sample["points"], sample["ages"] = (
-            walk.pose.localise(memory.tokens.points[chosen]),
-            memory.ages[chosen],
-        )
-        for name, value in walk.situation().items():
-            sample[name] = value
-        doors, items = np.where(bias > PADDING, rows[:, -2:].T.astype(int) - 1, -1)
-        return sample, doors, items
+        sample["tokens"], sample["token_bias"][0, :CONTEXT] = rows[:, :-4], bias
+        shown = Shown(*rows[:, -2:].T.astype(int) - 1)
+        return sample, memory.tokens.points[chosen], memory.frames[chosen], shown
 
-    def _subsample(self, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Priority sampling with an even quota for each kind of token, so that rare ones all get in."""
-        if len(kinds) <= CONTEXT:
-            return np.arange(CONTEXT) % len(kinds), np.where(np.arange(CONTEXT) < len(kinds), 0, PADDING)
-        is_doorway = kinds == len(CONCEPTS.categories)
-        weights = np.where(is_doorway, 4, 1) / np.bincount(kinds)[kinds]
+    def _subsample(self, kinds: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Priority sampling with a quota for each kind of token in each place, so that rare ones get in."""
+        groups, is_doorway = kinds * 8 + places, kinds == len(CONCEPTS.categories)
+        weights = np.where(is_doorway, 2.5, 1) / np.bincount(groups)[groups]
         priority = weights / (1 - self._array_rng.random(len(kinds)))
         order = np.argpartition(-priority, CONTEXT)
         return order[:CONTEXT], -np.log(np.minimum(1, weights[order[:CONTEXT]] / priority[order[CONTEXT]]))

@@ -12,6 +12,8 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from .muon import Muon
+
 SAVE_EVERY = 200
 
 
@@ -28,7 +30,7 @@ class Stage:
         matrices = [weight for weight in linear if min(weight.shape) >= 48]
         others = [p for p in module.parameters() if not any(p is matrix for matrix in matrices)]
         self._optimisers = [
-            torch.optim.Muon(matrices, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+            Muon(matrices),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         ]
         self._figures: dict[str, list[float]] = defaultdict(list)
@@ -64,9 +66,11 @@ class Stage:
         self.note({name: loss.item() for name, loss in losses.items()})
         self.done += 1
         if self.done % SAVE_EVERY == 0 or self.done == self.updates:
-            self._save()
+            self.save()
 
-    def _save(self) -> None:
+    def save(self) -> None:
+        if not self._figures:
+            return
         save_whole(self._module.state_dict(), self._state_file, {"updates": str(self.done)})
         means = {name: round(sum(values) / len(values), 4) for name, values in self._figures.items()}
         with self._log_file.open("a") as log:

@@ -1,5 +1,6 @@
 """Training depth, DGFM and fusion together, on frames from a growing number of homes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,43 +11,74 @@ from torch.nn import functional as F
 from ..agent.encoders import DTYPE, Frames, fast_math
 from ..agent.layers import to_patches
 from ..agent.motion import ANCHORS, into_previous
-from ..agent.perception import Perception
+from ..agent.perception import Fused, Perception, Seen
 from ..agent.shapes import DEPTH_SIZE
 from ..recordings.geometry import pixel_rays
 from ..sim.simulator import Body
-from .frames import PAIRS_PER_HOME, home_pairs
+from .frames import home_pairs, walk_pairs
 from .labels import CONCEPTS
 from .optimiser import Stage
 
-BATCH_PAIRS = 8
+BATCH_PAIRS, WALK_PAIRS = 8, 2
 RAYS = torch.from_numpy(pixel_rays(*DEPTH_SIZE, Body().hfov_deg))
+PERSON = CONCEPTS.categories.index("person")
+Pairs = dict[str, Tensor]
 
 
-def train_perception(perception: Perception, homes: int, updates: int, work: Path) -> None:
-    stage, data = Stage("perception", perception, updates, 2.5e-3, work), []
+def train_perception(
+    stage: Stage, perception: Perception, homes: range, work: Path, walks: Sequence[Path] = ()
+) -> None:
+    """With `walks` of the dynamic set, the homes are crowded too, and depth on people counts extra."""
+    data: list[Pairs] = []
     rng = np.random.default_rng(stage.done)
+    dynamic = [walk_pairs(walk, work) for walk in walks]
     for _ in stage:
         catching_up = not data
-        while len(data) < homes * min(1, 0.1 + stage.progress):
-            data.append(home_pairs(len(data), work))
+        while len(data) < len(homes) * min(1, 0.1 + stage.progress):
+            data.append(home_pairs(homes[len(data)], bool(walks), work))
             if not catching_up:  # a home not yet trained on measures how well it generalises
                 stage.note(_measure(perception, data[-1]))
-        picks = [(data[rng.integers(len(data))], rng.integers(PAIRS_PER_HOME)) for _ in range(BATCH_PAIRS)]
-        batch = {name: torch.stack([home[name][pair] for home, pair in picks]) for name in data[0]}
-        stage.update(_run(perception, batch)[0])
+        losses = _run(perception, _draw(data, BATCH_PAIRS, rng))[0]
+        if dynamic:
+            losses |= _walk_losses(perception, _draw([dynamic[rng.integers(len(dynamic))]], WALK_PAIRS, rng))
+        else:
+            del losses["people"]
+        stage.update(losses)
+
+
+def _draw(sources: Sequence[Pairs], count: int, rng: np.random.Generator) -> Pairs:
+    picks = []
+    for _ in range(count):
+        source = sources[int(rng.integers(len(sources)))]
+        picks.append((source, rng.integers(len(source["colors"]))))
+    return {name: torch.stack([source[name][pair] for source, pair in picks]) for name in sources[0]}
 
 
 @torch.no_grad()
-def _measure(perception: Perception, home: dict[str, Tensor]) -> dict[str, float]:
+def _measure(perception: Perception, home: Pairs) -> dict[str, float]:
     return {name: value.item() for name, value in _run(perception, home)[1].items() if value.isfinite()}
 
 
-def _run(perception: Perception, pairs: dict[str, Tensor]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-    """Losses and figures. Each frame has the other of its pair as its previous one, so both are of use."""
-    batch = {name: tensor.flatten(0, 1) for name, tensor in pairs.items()}
+def _see(perception: Perception, pairs: Pairs, hfov_deg: float) -> tuple[Seen, Fused]:
+    """Each frame has the other of its pair as its previous one, so both are of use."""
+    frames = Frames(pairs["features"].flatten(0, 1).to(DTYPE), pairs["colors"].flatten(0, 1).float())
     with fast_math():
-        seen = perception.see(Frames(batch["features"].to(DTYPE), batch["colors"].float()), Body().hfov_deg)
-        fused = perception(seen, seen(torch.arange(len(seen.semantic)) ^ 1))
+        seen = perception.see(frames, hfov_deg)
+        return seen, perception(seen, seen(torch.arange(len(seen.semantic)) ^ 1))
+
+
+def _walk_losses(perception: Perception, pairs: Pairs) -> dict[str, Tensor]:
+    """A walk's camera tilts, which planar motion cannot express, so it teaches points and not motion."""
+    seen, fused = _see(perception, pairs, pairs["hfov_deg"][0].item())
+    depth_m, weights = pairs["depth_m"].flatten(0, 1).float(), 1 + 3 * pairs["person"].flatten(0, 1).float()
+    estimates = torch.stack([seen.geometric.point_map, fused.geometry.local_points])[..., 2]
+    return {"walk": 0.7 * ((estimates / depth_m).log().abs() * weights).mean()}
+
+
+def _run(perception: Perception, pairs: Pairs) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """Losses and figures."""
+    batch = {name: pairs[name].flatten(0, 1) for name in ("depth_m", "tokens", "doorway_depth_m")}
+    seen, fused = _see(perception, pairs, Body().hfov_deg)
     geometry, depth_m, motion = fused.geometry, batch["depth_m"].float(), pairs["motion"]
     category, color, room, doorway = batch["tokens"].float().split(CONCEPTS.sizes, -1)
     is_object, doorway = color.sum(-1), doorway[..., 0]
@@ -57,7 +89,9 @@ def _run(perception: Perception, pairs: dict[str, Tensor]) -> tuple[dict[str, Te
     candidate = geometry.motion.candidates[1::2][torch.arange(len(anchor)), anchor]
     centres = to_patches(depth_m[1::2, ..., None] * RAYS).unflatten(-1, (-1, 3)).mean(-2)
     door_error = (fused.doorway_depth_m / batch["doorway_depth_m"]).log().abs()
+    person, patch_error = category[..., PERSON], to_patches(depth_error.abs()[..., None]).mean(-1)
     losses = {
+        "people": 12 * (patch_error * person).mean(),
         "depth": 2 * (seen.geometric.point_map[..., 2] / depth_m).log().abs().mean(),
         "local": 4 * depth_error.abs().mean() + 2 * sum(depth_error.diff(dim=d).abs().mean() for d in (1, 2)),
         "global": 0.2 * F.l1_loss(geometry.global_points[1::2], into_previous(centres, motion[:, None])),
@@ -73,6 +107,7 @@ def _run(perception: Perception, pairs: dict[str, Tensor]) -> tuple[dict[str, Te
     slip = (geometry.motion.best[1::2] - motion).abs()
     figures = {
         "abs_rel": (depth_error.exp() - 1).abs().mean(),
+        "people_error": patch_error[person > 0.5].mean(),
         "category_right": (fused.category_logits.argmax(-1) == category.argmax(-1))[objects].float().mean(),
         "color_right": (fused.color_logits.argmax(-1) == color.argmax(-1))[objects].float().mean(),
         "room_right": (fused.room_logits.argmax(-1) == room.argmax(-1)).float().mean(),

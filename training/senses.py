@@ -3,13 +3,12 @@
 from typing import Protocol
 
 import numpy as np
-import torch
 from scipy.ndimage import uniform_filter
 
-from ..agent.encoders import encode_frames, fast_math
-from ..agent.perception import Perception, Seen, token_depths
+from ..agent.percept import Percept, token_depths
+from ..agent.perception import Perception
 from ..agent.shapes import COLUMNS, DEPTH_SIZE, ROWS, TOKENS
-from ..agent.walk import Percept
+from ..agent.sight import Sight
 from ..sim.simulator import Simulator
 from .labels import CONCEPTS, Labels, true_motion
 
@@ -22,17 +21,10 @@ class Sense(Protocol):
 
 class RealSense:
     def __init__(self, perception: Perception) -> None:
-        self._perception = perception
-        self._previous: Seen | None = None
+        self._sight = Sight(perception)
 
-    @torch.no_grad()
     def __call__(self, simulator: Simulator, labels: Labels) -> Percept:
-        frames = encode_frames([simulator.observe()])
-        with fast_math():
-            seen = self._perception.see(frames, simulator.body.hfov_deg)
-            percept = self._perception(seen, self._previous or seen).percepts()[0]
-        self._previous = seen
-        return percept
+        return self._sight(simulator.observe(), simulator.body.hfov_deg)
 
 
 class NoisyLabels:
@@ -48,7 +40,7 @@ class NoisyLabels:
         motion = true_motion(self._before or truth, truth) + slip * rng.normal(0, (0.008, 0.005, 0.003))
         self._before = truth
 
-        scale = np.exp(rng.normal(0, 0.04))
+        scale = np.exp(rng.normal(0, 0.03))
         sharp = np.log(labels.depth_m * scale) + rng.normal(0, 0.02, DEPTH_SIZE)
         depth_m = np.exp((sharp + uniform_filter(sharp, 3)) / 2).astype(np.float32)
         category, color, room, doorway = np.split(labels.tokens, np.cumsum(CONCEPTS.sizes)[:-1], 1)
@@ -57,8 +49,8 @@ class NoisyLabels:
         tokens = np.concatenate([category, self._confuse(color, 0.15), self._confuse(room, 0.45), doorway], 1)
         grid = tokens.reshape(ROWS, COLUMNS, -1).astype(np.float32)
         tokens = (0.8 * grid + 0.2 * uniform_filter(grid, 3, axes=(0, 1))).reshape(TOKENS, -1).clip(0, 1)
-        parts = (depth_m, tokens[:, -1], labels.doorway_depth_m * np.exp(rng.normal(0, 0.06)))
-        token_depth_m = token_depths(*map(torch.from_numpy, parts)).numpy() * np.exp(
+        doorway_depth_m = labels.doorway_depth_m * np.exp(rng.normal(0, 0.06))
+        token_depth_m = token_depths(depth_m, tokens[:, -1], doorway_depth_m) * np.exp(
             rng.normal(0, 0.03, TOKENS)
         )
         return Percept(motion, depth_m, tokens, token_depth_m)
@@ -67,7 +59,6 @@ class NoisyLabels:
         """In this frame, mistake some classes partly for another. The first `keep` are never mistaken."""
         size = shares.shape[1]
         mistaken = self._rng.random(size) * (self._rng.random(size) < chance) * (np.arange(size) >= keep)
-        confusion = (
-            np.diag(1 - mistaken) + mistaken[:, None] * np.eye(size)[self._rng.integers(size, size=size)]
-        )
-        return shares @ confusion
+        confusion = np.diag(1 - mistaken)
+        confusion[range(size), self._rng.integers(size, size=size)] += mistaken
+        return shares @ confusion.astype(np.float32)

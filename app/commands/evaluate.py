@@ -26,6 +26,10 @@ def evaluate(
     shuffle_instructions: Annotated[
         bool, typer.Option("--shuffle-instructions", help="A control: give each episode another's words.")
     ] = False,
+    unseen_wording: Annotated[
+        bool, typer.Option("--unseen-wording", help="The same episodes, in words that training never uses.")
+    ] = False,
+    noisy: Annotated[bool, typer.Option("--noisy", help="Steps and turns err, as a robot's do.")] = False,
     settings: Settings = None,
     dataset: Annotated[Path | None, typer.Option(help="An R2R-CE or RxR-CE episode file.")] = None,
     scenes: Annotated[Path | None, typer.Option(help="The folder with the data set's meshes.")] = None,
@@ -37,8 +41,10 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score an agent in unseen homes, or on a data set. An interrupted run resumes."""
-    if dataset and (suite or split):
-        raise NavLensError("--suite and --split choose our own homes. Leave them out with --dataset.")
+    if dataset and (suite or split or unseen_wording or noisy):
+        raise NavLensError(
+            "--suite, --split, --unseen-wording and --noisy are for our own homes. Omit them with --dataset."
+        )
     if dataset and not scenes:
         raise NavLensError("--dataset needs --scenes, the folder with its meshes.")
     if not dataset and (scenes or language or habitat or up != UpAxis.AUTO):
@@ -57,6 +63,8 @@ def evaluate(
         seed=seed,
         max_steps=max_steps,
         shuffle_instructions=shuffle_instructions,
+        unseen_wording=unseen_wording,
+        noisy=noisy,
         dataset=str(dataset.resolve()) if dataset else None,
         scenes=str(scenes.resolve()) if scenes else None,
         language=language,
@@ -66,9 +74,14 @@ def evaluate(
     )
     report = evaluation.evaluate(plan, out, episodes, workers or core_count())
     summary = evaluation.summary(plan, report) | {"out": str(out)}
-    shuffled = ", instructions shuffled" if shuffle_instructions else ""
+    controls = {
+        "instructions shuffled": shuffle_instructions,
+        "unseen wording": unseen_wording,
+        "noisy": noisy,
+    }
+    title = ", ".join([summary["benchmark"], *(name for name, is_on in controls.items() if is_on)])
     lines = [
-        f"{agent} on {summary['benchmark']}{shuffled}: {report.episodes} episodes",
+        f"{agent} on {title}: {report.episodes} episodes",
         f"Simulator: {summary['simulator']}. Success is a chosen stop within {summary['success_m']:g} m.",
         *report_lines(report),
         f"Results and recordings are in {out}",

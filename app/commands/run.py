@@ -6,7 +6,11 @@ import typer
 
 from .options import SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
 
-ENDINGS = {"stop": "The agent stopped", "max_steps": "The agent ran out of steps"}
+ENDINGS = {
+    "stop": "The agent stopped",
+    "gave_up": "The agent could not find it, and gave up",
+    "max_steps": "The agent ran out of steps",
+}
 
 
 def run(

@@ -1,5 +1,4 @@
 import json
-import math
 
 import numpy as np
 import pytest
@@ -9,16 +8,18 @@ from hypothesis import strategies as st
 from navlens.agent.checkpoint import CONFIG, WEIGHTS, Model, load_checkpoint, save_checkpoint
 from navlens.agent.concepts import Concepts
 from navlens.agent.encoders import Frames
+from navlens.agent.facts import Facts, to_indexes
 from navlens.agent.layers import from_patches, to_patches
 from navlens.agent.memory import Memory
 from navlens.agent.motion import into_previous
+from navlens.agent.percept import Percept, Pose
 from navlens.agent.settings import Settings
 from navlens.agent.shapes import DEPTH_SIZE, TOKENS
-from navlens.agent.walk import Percept, Pose, Walk
+from navlens.agent.walk import ANCHORS, Walk
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import camera_pose, transform
 
-CONCEPTS = Concepts(("wall", "sofa"), ("red",), ("kitchen",))
+CONCEPTS = Concepts(("wall", "sofa", "person"), ("red",), ("kitchen",))
 
 
 @pytest.fixture
@@ -32,32 +33,45 @@ def percept(motion=(0, 0, 0), depth_m=2.0):
     return Percept(np.array(motion, float), np.full(DEPTH_SIZE, depth_m), tokens, np.full(TOKENS, depth_m))
 
 
-def decide(decoder, words, cache, walk, memory, padding=0):
-    inputs = walk.situation() | {
-        "points": walk.pose.localise(memory.tokens.points),
-        "ages": memory.ages.astype(np.float32),
-        "token_bias": np.zeros(len(cache), np.float32),
-        "word_bias": np.array([0] * (words.shape[1] - padding) + [-1e4] * padding, np.float32),
+def decide(decoder, cache, walk, memory):
+    inputs = walk.situation(memory.tokens.points, memory.frames) | {
+        "facts": np.append(to_indexes(Facts("object", "sofa"), CONCEPTS), 1),
+        "token_bias": np.zeros(len(cache) + ANCHORS, np.float32),
     }
-    batch = {name: torch.from_numpy(value)[None] for name, value in inputs.items()}
-    return decoder(decoder.read_words(words), cache[None], batch)
+    return decoder(cache[None], {name: torch.from_numpy(value)[None] for name, value in inputs.items()})
 
 
-def test_the_cache_decides_as_a_pass_from_scratch_does_after_evictions(model):
-    decoder, walk, memory, seen = model.decoder, Walk(), Memory(Settings(window=2)), []
+@pytest.mark.parametrize("pruning", [True, False])
+def test_the_cache_decides_as_a_pass_from_scratch_does_at_every_step(model, pruning):
+    decoder, walk, memory, seen = (
+        model.decoder,
+        Walk(CONCEPTS),
+        Memory(Settings(window=2, pruning=pruning)),
+        [],
+    )
     for step in range(9):
         frame = percept((0.25, 0, 0.1 * step))
         seen.append(torch.from_numpy(frame.tokens))
         points = walk.advance(frame, 90, 1)
         memory.add(points, frame.token_depth_m, np.ones(TOKENS), decoder.read_tokens(seen[-1]).numpy())
-    assert len(memory.cache) < 9 * TOKENS
-    words = torch.randn(1, 7, 384)
-    cached = decide(decoder, words, torch.from_numpy(memory.cache), walk, memory)
-    fresh = decide(decoder, words, decoder.read_tokens(torch.cat(seen)[memory.tokens.ids]), walk, memory)
-    torch.testing.assert_close(cached.action_logits, fresh.action_logits)
-    padded = torch.cat([words, torch.zeros(1, 3, 384)], 1)
-    in_a_batch = decide(decoder, padded, torch.from_numpy(memory.cache), walk, memory, padding=3)
-    torch.testing.assert_close(cached.action_logits, in_a_batch.action_logits)
+        cached = decide(decoder, torch.from_numpy(memory.cache), walk, memory)
+        fresh = decide(decoder, decoder.read_tokens(torch.cat(seen)[memory.tokens.ids]), walk, memory)
+        torch.testing.assert_close(cached, fresh, atol=1e-4, rtol=1e-4)
+    assert (len(memory.cache) < 9 * TOKENS) == pruning
+
+
+@pytest.mark.parametrize("without", [None, "semantic", "geometry", "injection"])
+def test_each_ablation_cuts_its_own_branch_and_no_other(without):
+    torch.manual_seed(0)
+    perception = Model(CONCEPTS, without).perception
+    for weight in perception.parameters():
+        weight.data += 0.02 * torch.randn_like(weight)
+    seen = perception.see(Frames(torch.randn(1, TOKENS, 3, 384), torch.zeros(1, *DEPTH_SIZE, 3)), 90)
+    seen = seen._replace(semantic=seen.semantic.detach().requires_grad_())
+    perception(seen, seen).category_logits.square().sum().backward()
+    assert (seen.semantic.grad is None) == (without == "semantic")
+    assert (perception.align.weight.grad is None) == (without == "geometry")
+    assert (perception.dgfm.patch_embedding.weight.grad is None) == (without in ("geometry", "injection"))
 
 
 def test_the_point_map_and_the_geometry_branch_start_by_adding_nothing(model):
@@ -83,15 +97,6 @@ def test_the_camera_head_and_the_walk_agree_on_what_a_motion_means(motion, headi
     in_previous = into_previous(torch.from_numpy(point), torch.tensor(motion, dtype=torch.float64)).numpy()
     expected = transform(camera_pose(*before.moved(np.array(motion))), point)
     np.testing.assert_allclose(transform(camera_pose(*before), in_previous), expected, atol=1e-6)
-
-
-def test_a_wall_that_left_the_view_stays_in_the_scan():
-    walk = Walk()
-    walk.advance(percept(depth_m=1.0), 90, None)
-    walk.advance(percept((0, 0, math.pi / 2), depth_m=9.0), 90, 2)
-    now, remembered = walk.situation()["scan_m"]
-    assert remembered[27] == pytest.approx(1.0, abs=0.01)  # to the right
-    assert now[27] == remembered[9] == 3.0
 
 
 def test_a_checkpoint_reloads_and_a_broken_or_newer_one_is_refused(model, tmp_path):

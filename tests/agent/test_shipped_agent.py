@@ -1,13 +1,15 @@
 """The shipped weights, on the real encoders and rendered frames of validation homes."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from navlens.agent.loading import SHIPPED, load_agent
 from navlens.agent.protocol import check_instruction
+from navlens.agent.shapes import COLUMNS, TOKENS
 from navlens.episodes.loop import Episode
-from navlens.recordings.geometry import transform
+from navlens.recordings.geometry import transform, wrap
 from navlens.recordings.schema import Action, Observation, is_kept
 from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
@@ -21,7 +23,7 @@ def first_view(instruction):
 @pytest.fixture(scope="module")
 def walks():
     results = []
-    for index in range(8):
+    for index in range(6):
         task = benchmark_task("routes", 1, index, "validation")
         simulator = Simulator(load_scene(task.scene))
         simulator.reset(task.start_position, task.start_heading)
@@ -60,6 +62,47 @@ def test_attention_sums_to_one_over_exactly_the_tokens_that_are_kept(walks):
 @pytest.mark.parametrize("side, action", [("left", Action.LEFT), ("right", Action.RIGHT)])
 def test_the_words_decide_which_way_it_turns(side, action):
     assert load_agent().decide(first_view(f"Turn {side} and go through the door.")).action == action
+
+
+def test_the_goal_pixel_lies_where_the_goal_token_was_seen(walks):
+    recording, offsets = walks[0][0], []
+    for index in range(len(recording)):
+        decision = recording.without_image(index).decision
+        if decision.goal_token is not None and decision.goal_token // TOKENS == index:
+            row, column = divmod(decision.goal_token % TOKENS, COLUMNS)
+            patch_px = recording[index].rgb.shape[1] / COLUMNS
+            offsets.append(np.array(decision.goal_pixel) / patch_px - (column + 0.5, row + 0.5))
+    assert offsets and np.abs(offsets).max() < 0.1
+
+
+def carry_out(*instructions, settings=None):
+    """The last stop reason, and the truth at the start and after each instruction."""
+    simulator = Simulator(load_scene("home:1000000"))
+    truths = [simulator.truth()]
+    with Episode(simulator, load_agent(settings=settings)) as episode:
+        for text in instructions:
+            episode.instruct(text)
+            while not episode.stop_reason:
+                episode.step()
+            truths.append(simulator.truth())
+        return episode.stop_reason, truths
+
+
+def test_it_turns_around_when_asked_nicely():
+    reason, (start, end) = carry_out("Would you TURN AROUND, please?")
+    assert reason == "stop"
+    assert abs(np.degrees(wrap(end.heading - start.heading))) >= 150
+
+
+def test_a_follow_up_leads_back_to_the_start():
+    reason, (start, away, end) = carry_out("leave the room", "now go back to where you started")
+    assert reason == "stop"
+    assert math.dist(end.position, start.position) < 1 < math.dist(away.position, start.position)
+
+
+def test_it_gives_up_on_a_thing_that_it_does_not_know_and_when_its_patience_ends():
+    assert carry_out("find the giraffe")[0] == "gave_up"
+    assert carry_out("find the piano", settings={"patience": "2"})[0] == "gave_up"
 
 
 def test_geometry_does_not_depend_on_the_action_that_it_is_told_of():

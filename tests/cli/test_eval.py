@@ -56,6 +56,18 @@ def test_a_killed_run_resumes_to_the_same_results_on_any_number_of_workers(navle
     assert all(open_recording(path).complete for path in broken.glob("episodes/*.mcap"))
 
 
+def test_noise_and_unseen_wording_change_the_steps_and_the_words_of_the_same_episode(navlens, tmp_path):
+    expert = ("eval", "--agent", "expert", "--split", "validation", "--episodes", 1, "--max-steps", 5)
+    navlens(*expert, "--out", tmp_path / "a")
+    assert (
+        "unseen wording, noisy"
+        in navlens(*expert, "--noisy", "--unseen-wording", "--out", tmp_path / "b").out
+    )
+    a, b = (results(tmp_path / name)["routes-0"] for name in "ab")
+    assert (a["scene"], a["path"][0], a["goal"]) == (b["scene"], b["path"][0], b["goal"])
+    assert a["instruction"] != b["instruction"] and a["headings"] != b["headings"]
+
+
 def test_two_evaluations_cannot_share_a_folder(tmp_path):
     with claim(tmp_path), pytest.raises(NavLensError, match="Another evaluation"), claim(tmp_path):
         pass

@@ -5,8 +5,6 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.schema import Action
 from navlens.sim.expert import Expert
@@ -84,18 +82,15 @@ def test_routes_use_every_spatial_relation_and_no_instruction_is_r2rs(shared_dat
         theirs = {
             episode["instruction"]["instruction_text"].strip() for episode in json.load(file)["episodes"]
         }
-    assert not theirs & {route.instruction(Speaker(scene, Random(0))).text for scene, route in routes}
+    assert not theirs & {route.instruction(scene, Speaker(Random(0))) for scene, route in routes}
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 2**32))
-def test_every_word_belongs_to_a_leg_and_legs_come_in_order(seed):
-    scene, rng = load_scene("home:1000000"), Random(seed)
-    route = sample_route(scene, rng, False, (2, 15))
-    instruction = route.instruction(Speaker(scene, rng))
-    assert len(instruction.word_legs) == len(instruction.text.split())
-    assert list(instruction.word_legs) == sorted(instruction.word_legs)
-    assert set(instruction.word_legs) == set(range(len(route.legs)))
+@pytest.mark.parametrize("suite", SUITES)
+def test_unseen_wording_changes_the_words_alone(suite):
+    usual, unseen = (benchmark_task(suite, 0, 1, "validation", is_unseen) for is_unseen in (False, True))
+    assert usual.instruction != unseen.instruction and "{" not in unseen.instruction
+    assert (usual.scene, usual.people, usual.seed) == (unseen.scene, unseen.people, unseen.seed)
+    assert np.array_equal(usual.reference_path, unseen.reference_path)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -82,12 +82,13 @@ def _cast(
 Vector = tuple[float, float, float]
 
 
-@njit(cache=True, fastmath=True)
+# Inlined, as a called fastmath function rounds otherwise when newly compiled than when read from the cache.
+@njit(fastmath=True, inline="always")
 def _dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(fastmath=True, error_model="numpy", inline="always")
 def _enter(way: Vector, a: Vector, b: Vector, from_m: float, to_m: float) -> tuple[float, float]:
     """How far along a unit ray it enters the spheres swept from a to b (or -1), and which of them, 0 to 1."""
     span, growth = (b[0] - a[0], b[1] - a[1], b[2] - a[2]), to_m - from_m

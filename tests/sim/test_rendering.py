@@ -1,4 +1,7 @@
 import colorsys
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -107,3 +110,19 @@ def test_the_plan_shows_walls_and_open_doorways_where_they_are():
     for door in home.doors:
         assert not is_wall(door.center)
         assert is_wall(door.center + np.cross(door.normal, (0, 1, 0)) * (door.width_m / 2 + 0.2))
+
+
+def test_the_first_run_after_installing_renders_what_later_ones_do(tmp_path):
+    """Numba compiles in the first and reads its cache in the second. A fork depends on equal pixels."""
+    script = """if True:
+        import zlib
+        from navlens.sim.loading import load_scene
+        from navlens.sim.simulator import Simulator
+        simulator = Simulator(load_scene("home:7"), people=12)
+        for action in [2] * 24 + [1] * 6:
+            print(zlib.crc32(simulator.observe()), (simulator.view(64, 48).category == PERSON).any())
+            simulator.step(action)
+    """.replace("PERSON", str(CATEGORIES.index("person")))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12")
+    assert first == second and b"True" in first

@@ -14,7 +14,7 @@ from ..sim.labels import COLORS, OBJECTS, ROOMS
 from ..sim.references import Reference, Relation
 from ..sim.scene import Item
 from ..sim.wording import Passage, Speaker
-from . import everyday
+from . import everyday, rewordings
 from .errands import facts_of
 
 
@@ -34,15 +34,22 @@ def _merged(usual: Any, more: Any, unseen: Any) -> Any:
 
 
 TABLES = [name for name in vars(phrases) if name.isupper()]
-BOOK = SimpleNamespace(
-    **{x: _merged(*(getattr(b, x) for b in (phrases, everyday, unseen_phrases))) for x in TABLES}
-)
+
+
+def _book(usual: Any, more: Any) -> SimpleNamespace:
+    return SimpleNamespace(
+        **{x: _merged(*(getattr(b, x) for b in (usual, more, unseen_phrases))) for x in TABLES}
+    )
+
+
+BOOK = _book(phrases, everyday)
+WIDE_BOOK = _book(BOOK, rewordings)
 
 
 def sample_saying(rng: Random) -> Saying:
     is_loose = rng.random() < 0.8
-    speaker = Speaker(rng, BOOK if rng.random() < 0.75 else phrases)
-    kind = rng.choices((_directions, _requests, _moves), (45, 45, 10))[0]
+    speaker = Speaker(rng, rng.choices((phrases, BOOK, WIDE_BOOK), (17, 35, 48))[0])
+    kind = rng.choices((_directions, _requests, _moves), (52, 39, 9))[0]
     words, word_legs, legs = [], [], []
     for number, (facts, text) in enumerate(kind(rng, speaker)):
         text = " ".join(words) + speaker.between_legs() + text if number else text
@@ -150,7 +157,7 @@ def _relation(rng: Random) -> Relation:
 
 
 def _loosen(saying: Saying, rng: Random) -> Saying:
-    """Add chatter, drop articles and stops, and misspell. The text encoder ignores letter case."""
+    """Add chatter and adverbs, drop articles and stops, and misspell. The text encoder ignores case."""
     pairs = list(zip(saying.words, saying.word_legs, strict=True))
     pairs[-1] = (pairs[-1][0].rstrip("."), pairs[-1][1])
     if rng.random() < 0.3:
@@ -165,6 +172,7 @@ def _loosen(saying: Saying, rng: Random) -> Saying:
     for word, leg in pairs:
         word = article if word.lower() == "the" and rng.random() < 0.85 else word
         word = word if stops else word.strip(".,;")
+        kept += [(rng.choice(rewordings.ADVERBS), leg)] * (rng.random() < 0.012)
         kept += [(_misspell(word, rng) if len(word) > 2 and rng.random() < typos else word, leg)] * bool(word)
     return Saying([word for word, _ in kept], [leg for _, leg in kept], saying.legs)
 

@@ -21,7 +21,7 @@ from navlens.training.imitation import Classroom, draw, imitation_losses
 from navlens.training.labels import CONCEPTS, label_frame
 from navlens.training.muon import orthogonalised
 from navlens.training.optimiser import Stage
-from navlens.training.sayings import BOOK, TABLES, sample_saying
+from navlens.training.sayings import TABLES, WIDE_BOOK, sample_saying
 from navlens.training.senses import NoisyLabels
 
 
@@ -67,7 +67,7 @@ def forms(table):
 @pytest.mark.parametrize("name", sorted(set(TABLES) - {"SYNONYMS"}))
 def test_the_reader_never_trains_on_a_form_of_the_unseen_wording(name):
     unseen = forms(getattr(unseen_phrases, name)) - forms(getattr(phrases, name))
-    assert not unseen & forms(getattr(BOOK, name))
+    assert not unseen & forms(getattr(WIDE_BOOK, name))
 
 
 @pytest.mark.parametrize("shape", [(48, 96), (96, 48)])

@@ -1,17 +1,19 @@
 """DyGeoVLN as a stream: one RGB frame in, one decision out."""
 
 import time
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from ..recordings.geometry import focal_px
 from ..recordings.schema import Action, Attention, Decision, FrameTokens, Observation
-from .checkpoint import Checkpoint
+from .checkpoint import Checkpoint, Model
 from .decoder import Output
 from .encoders import encode_text
 from .memory import Memory
+from .percept import Percept
 from .settings import Settings
 from .shapes import COLUMNS, ROWS
 from .sight import Sight
@@ -20,18 +22,49 @@ from .walk import ANCHORS, Walk
 MOST_PASSES = 3  # in a step: one that crosses a doorway, one that ends the leg, and one on the next leg
 
 
+class Thought(NamedTuple):
+    """The decoder's pass that made a decision: all that it read, and what it answered."""
+
+    words: tuple[str, ...]
+    leg: int
+    fact_words: np.ndarray  # (facts, words): the reader's attention, for that leg
+    ids: np.ndarray  # (N,) the tokens in the context
+    cache: np.ndarray
+    inputs: dict[str, np.ndarray]
+    output: Output
+
+    def attention(self, weights: np.ndarray) -> Attention:
+        """Name the weights on the decoder's keys. That on a fact goes to the words that it was read from."""
+        facts = len(self.fact_words)
+        on_words = (weights[:facts] @ self.fact_words)[: len(self.words)]
+        on_tokens = weights[facts + 1 : -ANCHORS - 1]
+        return Attention(
+            self.words, on_words, self.ids, on_tokens, float(1 - on_words.sum() - on_tokens.sum())
+        )
+
+
+@torch.no_grad()
+def read(model: Model, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """(legs, facts + 1) as the decoder takes them, and the reader's (legs, facts, words) attention."""
+    reading = model.reader(encode_text([words or ["stop"]]))
+    facts = np.stack([logits[0].argmax(-1).numpy() for logits in reading.fact_logits], 1)
+    return np.column_stack([facts, np.arange(len(facts)) == len(facts) - 1]), reading.attention[0].numpy()
+
+
 class DyGeoVLN:
-    _legs: np.ndarray  # (legs, facts + 1), as the decoder takes them
-    _fact_words: np.ndarray  # (legs, facts, words): the reader's attention
+    """A replay may replace `sight` and `memory` between `reset` and the first decision."""
+
+    sight: Callable[[np.ndarray, float], Percept]
+    thought: Thought  # behind the latest decision
 
     def __init__(self, name: str, checkpoint: Checkpoint, settings: Settings) -> None:
-        self._name, self._sha256, self._model = name, checkpoint.sha256, checkpoint.model
-        self._settings = settings
+        self._name, self._sha256, self.model = name, checkpoint.sha256, checkpoint.model
+        self.settings = settings
         self.reset()
 
     def reset(self) -> None:
-        self._sight = Sight(self._model.perception)
-        self._walk, self._memory = Walk(self._model.concepts), Memory(self._settings)
+        self.sight = Sight(self.model.perception)
+        self._walk, self.memory = Walk(self.model.concepts), Memory(self.settings)
         self.instruct()
 
     def instruct(self) -> None:
@@ -41,27 +74,28 @@ class DyGeoVLN:
         return {
             "agent": self._name,
             "weights_sha256": self._sha256,
-            "settings": self._settings.model_dump(),
-            "token_labels": self._model.concepts.label_names,
+            "settings": self.settings.model_dump(),
+            "token_labels": self.model.concepts.label_names,
         }
 
     @torch.no_grad()
     def decide(self, observation: Observation) -> Decision:
         started = time.perf_counter()
-        walk, memory = self._walk, self._memory
+        walk, memory = self._walk, self.memory
         if observation.instruction != self._instruction:
             self._read(observation.instruction)
-        percept = self._sight(observation.rgb, observation.hfov_deg)
+        percept = self.sight(observation.rgb, observation.hfov_deg)
         points = walk.advance(percept, observation.hfov_deg, observation.previous_action)
         norms = np.linalg.norm(percept.tokens, axis=1)
-        cache = self._model.decoder.read_tokens(torch.from_numpy(percept.tokens)).numpy()
+        cache = self.model.decoder.read_tokens(torch.from_numpy(percept.tokens)).numpy()
         change = memory.add(points, percept.token_depth_m, norms, cache)
-        output = self._think()
+        thought = self.thought = self._think(tuple(observation.instruction.split()))
+        output = thought.output
 
         probs, goal = output.action_logits[0].softmax(-1).numpy(), int(output.goal)
-        out_of_patience = walk.steps >= self._settings.patience or walk.is_stuck
+        out_of_patience = walk.steps >= self.settings.patience or walk.is_stuck
         action = Action.STOP if out_of_patience else int(probs[0].argmax())
-        labels = self._model.concepts.labels(percept.tokens)
+        labels = self.model.concepts.labels(percept.tokens)
         grid = (ROWS, COLUMNS)
         return Decision(
             action=int(action),
@@ -70,7 +104,7 @@ class DyGeoVLN:
             agent_from_camera=walk.agent_from_camera,
             tokens=FrameTokens(points.reshape(*grid, 3), norms.reshape(grid), labels.reshape(grid)),
             memory=change,
-            attention=self._attention(output, tuple(observation.instruction.split())),
+            attention=thought.attention(output.attention[0].mean((0, 1)).numpy()),
             goal_token=int(memory.tokens.ids[goal]) if 0 <= goal < len(memory.cache) else None,
             goal_pixel=self._goal_pixel(observation),
             gave_up=out_of_patience or (action == Action.STOP and bool(output.event_logits[0, 2] > 0)),
@@ -82,32 +116,30 @@ class DyGeoVLN:
         )
 
     def _read(self, instruction: str) -> None:
-        reading = self._model.reader(encode_text([instruction.split() or ["stop"]]))
-        facts = np.stack([logits[0].argmax(-1).numpy() for logits in reading.fact_logits], 1)
-        self._legs = np.column_stack([facts, np.arange(len(facts)) == len(facts) - 1])
-        self._instruction, self._fact_words = instruction, reading.attention[0].numpy()
+        self._instruction = instruction
+        self._legs, self._fact_words = read(self.model, instruction.split())
         self._walk.restart()
 
-    def _think(self) -> Output:
+    def _think(self, words: tuple[str, ...]) -> Thought:
         """Decode, and decode again whenever the answer moves the walk on to another room or leg."""
-        walk, memory, passes = self._walk, self._memory, 0
+        walk, memory, passes = self._walk, self.memory, 0
         while True:
             inputs = walk.situation(memory.tokens.points, memory.frames) | {
                 "facts": self._legs[walk.leg],
                 "token_bias": np.zeros(len(memory.cache) + ANCHORS, np.float32),
             }
             batch = {name: torch.from_numpy(value)[None] for name, value in inputs.items()}
-            output: Output = self._model.decoder(torch.from_numpy(memory.cache)[None], batch)
+            output: Output = self.model.decoder(torch.from_numpy(memory.cache)[None], batch)
             walk.head_for(memory.tokens.points, int(output.goal))
             crossed, done, _ = (output.event_logits[0] > 0).tolist()
-            if (passes := passes + 1) == MOST_PASSES:
-                return output
-            if crossed:
+            may_go_on = (passes := passes + 1) < MOST_PASSES
+            if may_go_on and crossed:
                 walk.cross()
-            elif done and walk.leg + 1 < len(self._legs):
+            elif may_go_on and done and walk.leg + 1 < len(self._legs):
                 walk.next_leg()
             else:
-                return output
+                fact_words = self._fact_words[walk.leg]
+                return Thought(words, walk.leg, fact_words, memory.tokens.ids, memory.cache, inputs, output)
 
     def _goal_pixel(self, observation: Observation) -> tuple[float, float] | None:
         if self._walk.goal is None:
@@ -119,11 +151,3 @@ class DyGeoVLN:
         scale = focal_px(width, observation.hfov_deg) / max(ahead, 1e-6)
         x, y = float(width / 2 - left * scale), float(height / 2 - up * scale)
         return (x, y) if 0 <= x < width and 0 <= y < height else None
-
-    def _attention(self, output: Output, words: tuple[str, ...]) -> Attention:
-        """The weight on a fact goes to the words that it was read from, by the reader's own attention."""
-        weights, fact_words = output.attention[0].mean((0, 1)).numpy(), self._fact_words[self._walk.leg]
-        on_words = (weights[: len(fact_words)] @ fact_words)[: len(words)]
-        on_tokens = weights[len(fact_words) + 1 : -ANCHORS - 1]
-        other = float(1 - on_words.sum() - on_tokens.sum())
-        return Attention(words, on_words, self._memory.tokens.ids, on_tokens, other)

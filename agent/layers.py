@@ -45,12 +45,16 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
         """(B, TOKENS, width) tokens attend to the (B, frames * TOKENS, width) context."""
+        weights, value = self.weigh(x, context)
+        return self.out((weights @ value).transpose(1, 2).flatten(2))
+
+    def weigh(self, x: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, heads, TOKENS, frames * TOKENS) attention weights, and the values that they weigh."""
         query = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         key, value = self.key_value(context).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         nearness = self.nearness.to(query.dtype).repeat(1, 1, context.shape[1] // x.shape[1])
         # Written out, because on a CPU in bfloat16 this trains three times faster than the fused kernel.
-        weights = (query * query.shape[-1] ** -0.5 @ key.mT + nearness).softmax(-1)
-        return self.out((weights @ value).transpose(1, 2).flatten(2))
+        return (query * query.shape[-1] ** -0.5 @ key.mT + nearness).softmax(-1), value
 
 
 class Block(nn.Module):

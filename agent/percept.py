@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..recordings.geometry import forward
+from ..recordings.geometry import forward, wrap
 from .shapes import BEARINGS, CELL, ROWS
 
 ANGLES = (np.arange(BEARINGS) + BEARINGS // 2) % BEARINGS * 2 * np.pi / BEARINGS - np.pi  # of each bearing
@@ -16,6 +16,7 @@ class Percept(NamedTuple):
     depth_m: np.ndarray  # DEPTH_SIZE
     tokens: np.ndarray  # (TOKENS, Concepts.width)
     token_depth_m: np.ndarray  # (TOKENS,)
+    pose: "Pose | None" = None  # only in a what-if, which hands the agent its true one
 
 
 def sorted_patches(depth_m: np.ndarray) -> np.ndarray:
@@ -40,6 +41,10 @@ class Pose(NamedTuple):
 
     def moved(self, motion: np.ndarray) -> "Pose":
         return Pose(self.position + motion[:2] @ self._axes[:2], self.heading + float(motion[2]))
+
+    def motion_to(self, other: "Pose") -> np.ndarray:
+        """The inverse of `moved`."""
+        return np.array([*self.localise(other.position)[:2], wrap(other.heading - self.heading)])
 
     @property
     def facing(self) -> np.ndarray:

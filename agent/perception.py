@@ -77,9 +77,12 @@ class Perception(nn.Module):
 
     def forward(self, frame: Seen, previous: Seen) -> Fused:
         geometry = self.dgfm(frame.geometric, previous.geometric)
-        aligned = self.align(geometry.tokens)
-        query = aligned if self.without == "semantic" else frame.semantic
-        context = frame.semantic if self.without == "geometry" else aligned
-        fused = self.fusion(query, context)  # Eq. 4, as a residual from zero
+        fused = self.fusion(*self.branches(frame, geometry))  # Eq. 4, as a residual from zero
         category, color, room, doorway, doorway_depth = self.readout(fused).float().split(self._sizes, -1)
         return Fused(geometry, category, color, room, doorway, 2 * doorway_depth[..., 0].clamp(-4, 3).exp())
+
+    def branches(self, frame: Seen, geometry: Geometry) -> tuple[Tensor, Tensor]:
+        """The tokens that ask in the fusion, and those that answer."""
+        aligned = self.align(geometry.tokens)
+        query = aligned if self.without == "semantic" else frame.semantic
+        return query, frame.semantic if self.without == "geometry" else aligned

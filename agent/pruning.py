@@ -26,6 +26,7 @@ class Candidates(NamedTuple):
 class Verdict(NamedTuple):
     fates: np.ndarray  # (N,) uint8
     displaced_by: np.ndarray  # (N,) token id, or -1
+    factors: np.ndarray  # (N, 4) of importance, each from 0 to 1: magnitude, range, spread and recency
 
 
 def voxel_levels(depth_m: np.ndarray) -> np.ndarray:
@@ -53,16 +54,17 @@ def prune(tokens: Candidates, frame_size: int, settings: Settings) -> Verdict:
     The paper smooths last, which can empty a frame that completion just filled. So we smooth first.
     """
     frames = tokens.ids // frame_size
-    verdict = Verdict(np.full(len(frames), Fate.NO_DEPTH, np.uint8), np.full(len(frames), -1, np.int32))
+    fates, displaced_by = np.full(len(frames), Fate.NO_DEPTH, np.uint8), np.full(len(frames), -1, np.int32)
     if len(frames) == 0:
-        return verdict
+        return Verdict(fates, displaced_by, np.empty((0, 4)))
     keys = voxel_keys(tokens.points, tokens.levels, settings.voxel_m)
+    verdict = Verdict(fates, displaced_by, _factors(tokens, frames, keys))
     _select(tokens, frames, keys, verdict, settings)
     _cover(tokens, keys, verdict, settings.voxel_m)
     if settings.smoothing:
         _smooth(frames, frame_size, verdict.fates)
     floor = math.ceil(settings.keep_ratio * frame_size)
-    _complete(frames, _importance(tokens, frames, keys, settings), floor, verdict.fates)
+    _complete(frames, _importance(verdict.factors, settings), floor, verdict.fates)
     if settings.budget is not None:
         _fit_budget(frames, settings.budget, verdict.fates)
     verdict.displaced_by[~np.isin(verdict.fates, (Fate.DISPLACED, Fate.COVERED_BY_FINER))] = -1
@@ -111,17 +113,23 @@ def _smooth(frames: np.ndarray, frame_size: int, fates: np.ndarray) -> None:
             fates[own][~kept[own] & (votes >= 2) & (fates[own] != Fate.NO_DEPTH)] = Fate.KEPT_BY_SMOOTHING
 
 
-def _importance(tokens: Candidates, frames: np.ndarray, keys: np.ndarray, settings: Settings) -> np.ndarray:
+def _factors(tokens: Candidates, frames: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The paper's four factors. Recency is judged within a voxel, as within a frame it would be constant."""
     _, voxel, crowding = np.unique(keys, return_inverse=True, return_counts=True)
     newest = np.zeros(len(crowding), frames.dtype)
     np.maximum.at(newest, voxel, frames)
-    return (
-        settings.magnitude_weight * _unit(tokens.norms)
-        + settings.range_weight * _unit(-tokens.depth_m)
-        + settings.spread_weight * _unit(1 / crowding[voxel])
-        + settings.recency_weight * _unit(frames - newest[voxel])
+    raw = tokens.norms, -tokens.depth_m, 1 / crowding[voxel], frames - newest[voxel]
+    return np.stack([*map(_unit, raw)], 1)
+
+
+def _importance(factors: np.ndarray, settings: Settings) -> np.ndarray:
+    weights = (
+        settings.magnitude_weight,
+        settings.range_weight,
+        settings.spread_weight,
+        settings.recency_weight,
     )
+    return (factors * weights).sum(1)
 
 
 def _complete(frames: np.ndarray, importance: np.ndarray, floor: int, fates: np.ndarray) -> None:

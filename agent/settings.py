@@ -15,6 +15,7 @@ class Settings(BaseModel):
     window: int = Field(default=4, ge=1, le=64)
     pruning: bool = True
     voxel_m: float = Field(default=0.25, ge=0.01)
+    adaptive: bool = True  # or else every voxel is of that size
     rule: Literal["latest", "priority"] = "latest"
     top_k: int = Field(default=1, ge=1)
     keep_ratio: float = Field(default=0.1, ge=0, le=1)

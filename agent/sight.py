@@ -1,5 +1,8 @@
 """Perception as a stream: each frame meets the one before it."""
 
+import hashlib
+from collections.abc import MutableMapping
+
 import numpy as np
 import torch
 
@@ -26,3 +29,23 @@ class Sight:
         geometry = fused.geometry
         motion = polish(geometry.motion.best, geometry.local_points, frames.colors, previous.geometric.colors)
         return percept._replace(motion=motion.numpy())
+
+
+class RecallingSight:
+    """The same percepts, without the backbone's cost for two frames that `known` has met in that order."""
+
+    def __init__(self, perception: Perception, known: MutableMapping[bytes, Percept]) -> None:
+        self._sight, self._known = Sight(perception), known
+        self._last_digest = b""
+        self._skipped: np.ndarray | None = None  # the last frame, if `_sight` has not seen it
+
+    def __call__(self, rgb: np.ndarray, hfov_deg: float) -> Percept:
+        digest = hashlib.sha1(rgb.tobytes()).digest()
+        key, self._last_digest = self._last_digest + digest, digest
+        if key in self._known:
+            self._skipped = rgb
+            return self._known[key]
+        if self._skipped is not None:
+            self._sight(self._skipped, hfov_deg)
+        self._skipped, self._known[key] = None, self._sight(rgb, hfov_deg)
+        return self._known[key]

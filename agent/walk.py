@@ -19,7 +19,7 @@ WHEREABOUTS_WIDTH = 10
 SURROUNDINGS_WIDTH, LANE_ROW, CROWDING_ROW = 6, 1, 4
 ANCHORS = 2  # tokens for where the walk began and where this instruction did
 MOST_TURNS = 40  # on one spot: enough to look around and turn back
-STUCK_STEPS, STUCK_M = 85, 1.0
+IDLE_STEPS, STUCK_STEPS, STUCK_M = 40, 85, 1.0  # within one square metre: it must walk on; it gives up
 # When a person fills this much of the picture, it shows their motion, and the command is the better guess.
 BLINDING_SHARE = 0.45
 COMMANDED: dict[int | None, np.ndarray] = {
@@ -53,7 +53,7 @@ class Walk:
     @property
     def is_stuck(self) -> bool:
         """Whether it has got nowhere for a long time, under this instruction."""
-        return len(self._trail) == STUCK_STEPS and np.ptp(self._trail, axis=0).max() < STUCK_M
+        return self._has_stayed(STUCK_STEPS)
 
     @property
     def agent_from_camera(self) -> np.ndarray:
@@ -66,6 +66,8 @@ class Walk:
         self._motion = (
             COMMANDED.get(action, np.zeros(3)) if was_blinded or self._is_blinded else percept.motion
         )
+        if percept.pose:
+            self._motion = self.pose.motion_to(percept.pose)
         self.pose, self._frame = self.pose.moved(self._motion), self._frame + 1
         self._trail.append(self.pose.position)
         if self.leg < 0:
@@ -104,11 +106,13 @@ class Walk:
         """Which of the four actions, crossing a doorway and ending the leg are ruled out now.
 
         On one spot it may change its mind about which way to turn once, as dithering would never end, unless
-        it is waiting for someone to pass.
+        it is waiting for someone to pass. After idling for long, it must take the first clear lane.
         """
-        reversed_once = len(set(self._turns)) > 1 and self._nearest_person_m > 2
+        is_alone = self._nearest_person_m > 2
+        reversed_once = len(set(self._turns)) > 1 and is_alone
+        must_walk = is_alone and self._has_stayed(IDLE_STEPS) and bool(self._around[LANE_ROW][0] < 0.55)
         turns = [
-            len(self._turns) >= MOST_TURNS or (reversed_once and self._turns[-1] != turn)
+            must_walk or len(self._turns) >= MOST_TURNS or (reversed_once and self._turns[-1] != turn)
             for turn in (Action.LEFT, Action.RIGHT)
         ]
         entered = self.rooms.entered
@@ -116,7 +120,7 @@ class Walk:
             entered and self._metres_to(entered) < 0.7 and entered.facing @ self.pose.facing > -0.1
         )
         stepped = bool(self._actions) and self._actions[0] == Action.FORWARD and not self._just_crossed
-        return [False, False, *turns, not stepped or bool(still_entering), False]
+        return [must_walk, False, *turns, not stepped or bool(still_entering), False]
 
     def situation(self, points: np.ndarray, frames: np.ndarray) -> dict[str, np.ndarray]:
         """The decoder's inputs that change at every step, for the tokens seen at `points` in `frames`."""
@@ -185,6 +189,9 @@ class Walk:
                 3 * crowding(forecast, ANGLES, np.clip(lane_m - 0.15, 0, most)) for most in (0.75, 2.0)
             ]
         self._around = [1 - range_m / 2, 1 - lane_m / 2, 2 * np.exp(-2 * lane_m), *crowded]
+
+    def _has_stayed(self, steps: int) -> bool:
+        return len(self._trail) >= steps and bool(np.ptp([*self._trail][-steps:], axis=0).max() < STUCK_M)
 
     def _metres_to(self, pose: Pose) -> float:
         return float(np.linalg.norm(pose.position - self.pose.position))

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import WebSocket
 
+from .gestures import COMMANDS, adjust, command
 from .screen import Screen
 
 POLL_S = 0.02
@@ -28,43 +29,16 @@ async def converse(socket: WebSocket, screen: Screen) -> None:
 
     async def run_commands() -> None:
         while True:
-            await asyncio.to_thread(_command, screen, await commands.get())
+            await asyncio.to_thread(command, screen, await commands.get())
 
     async with asyncio.TaskGroup() as group:
         tasks = group.create_task(send_frames()), group.create_task(run_commands())
         async for message in socket.iter_json():
             if message["type"] == "drawn":
                 drawn.set()
-            elif message["type"] not in ("drive", "place"):
-                _adjust(screen, message)
+            elif message["type"] not in COMMANDS:
+                adjust(screen, message)
             elif not commands.full():  # a held key goes on repeating while the agent loads
                 commands.put_nowait(message)
         for task in tasks:
             task.cancel()
-
-
-def _adjust(screen: Screen, message: dict[str, Any]) -> None:
-    """Change what is shown, which takes no time."""
-    visit = screen.visit
-    match message:
-        case {"type": "seek", "step": int(step)}:
-            visit.cursor.seek(step, len(visit.recording) - 1)
-        case {"type": "play"}:
-            visit.cursor.toggle(len(visit.recording) - 1)
-        case {"type": "layers", "names": list(names)}:
-            screen.layers = frozenset(names)
-        case {"type": "plot", "name": str(name)}:
-            screen.plot = name
-        case {"type": "rerun-height", "pixels": int(pixels)}:
-            screen.rerun_height = pixels
-            if visit.tab == "live":
-                visit.encoders.warm_up()
-
-
-def _command(screen: Screen, message: dict[str, Any]) -> None:
-    visit = screen.visit
-    with visit.acting():
-        if message["type"] == "drive":
-            visit.drive(message["action"], message["text"])
-        else:
-            visit.stage.place(message["x"], message["z"], message["heading"])

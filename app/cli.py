@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..recordings.errors import NavLensError
-from .commands import collect, compare, doctor, evaluate, inspect, report, run, scene, start, train
+from .commands import collect, compare, doctor, evaluate, fork, inspect, report, run, scene, start, train
 
 COMMANDS = {
     "start": start.start,
@@ -15,6 +15,7 @@ COMMANDS = {
     "report": report.report,
     "compare": compare.compare,
     "inspect": inspect.inspect,
+    "fork": fork.fork,
     "collect": collect.collect,
     "train": train.train,
     "doctor": doctor.doctor,

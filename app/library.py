@@ -81,8 +81,8 @@ class Library:
         demos = {path: _demo_name(path) for path in DEMOS}
         return self.given() | {path: path.name for path in own} | demos
 
-    def holds_scene(self, spec: str) -> bool:
-        """Whether a scene is ours to load. A recording's header could name any file on this machine."""
+    def holds(self, spec: str) -> bool:
+        """Whether a scene or a checkpoint is ours to load. A recording's header could name any file."""
         folders = [*self.paths, recordings_folder().resolve()]
         return home_seed(spec) is not None or any(
             Path(spec).resolve().is_relative_to(each) for each in folders
@@ -90,7 +90,7 @@ class Library:
 
     def floor_plan(self, scene: str, up: str, floor_y: float) -> FloorPlan | None:
         """The storey at that height, where the scene is ours to load and loads."""
-        if self.holds_scene(scene):
+        if self.holds(scene):
             with suppress(NavLensError):
                 plan = floor_plan(load_scene(scene, up), round(floor_y, 1))
                 return FloorPlan(plan.image, plan.origin_xz, plan.metres_per_pixel)

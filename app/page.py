@@ -9,11 +9,13 @@ from typing import Any
 import gradio as gr
 import gradio.themes as themes
 
+from ..episodes.breakpoints import BREAKPOINTS
 from ..sim.loading import MESH_SUFFIXES
-from ..viewers import palette, panels
+from ..viewers import palette
 from ..viewers.layers import LAYERS
 from ..viewers.rerun_files import VERSION
 from ..viewers.rerun_view import MAX_DEPTH_M
+from ..viewers.templates import templates
 from .library import COMPANION_SUFFIXES, MAX_UPLOAD_MB
 from .screen import Screen
 from .stage import AGENTS, MAX_PEOPLE
@@ -53,14 +55,18 @@ class Page:
                 gr.Tab("Runs", id="runs")
                 gr.Tab("Compare", id="compare")
             self._workbench = gr.HTML(
-                panels.templates.get_template("workbench.html").render(
-                    layers=LAYERS, max_depth_m=MAX_DEPTH_M, max_upload_mb=MAX_UPLOAD_MB
+                templates.get_template("workbench.html").render(
+                    layers=LAYERS,
+                    breakpoints=BREAKPOINTS,
+                    palette=palette,
+                    max_depth_m=MAX_DEPTH_M,
+                    max_upload_mb=MAX_UPLOAD_MB,
                 ),
                 apply_default_css=False,
                 js_on_load=FORWARD_EVENTS,
                 elem_id="bench",
             )
-            reports = panels.templates.get_template("runs.html").render()
+            reports = templates.get_template("runs.html").render()
             gr.HTML(reports, apply_default_css=False, js_on_load=None, elem_id="reports-block")
             self._wire()
 
@@ -211,7 +217,8 @@ def appearance() -> dict[str, Any]:
         button_secondary_border_color_dark="var(--line)",
     )
     sheets = [
-        (FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "workbench.css", "runs.css")
+        (FOLDER / name).read_text(encoding="utf-8")
+        for name in ("page.css", "workbench.css", "why.css", "runs.css")
     ]
     # In the head, as Gradio rewrites the selectors of what it is given as `css`.
     head = f"<style>{palette.css_variables()}{''.join(sheets)}</style>"

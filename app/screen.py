@@ -1,15 +1,26 @@
 """Turns a visit's latest state into the next frame for its browser."""
 
 import threading
+from contextlib import suppress
+from dataclasses import astuple, replace
 from typing import Any
 
+import numpy as np
+
+from ..recordings.errors import NavLensError
+from ..recordings.geometry import pixel_rays, transform
 from ..recordings.recording import Recording
 from ..viewers import layers, panels, pictures
+from ..viewers.filmstrip import filmstrip
+from ..viewers.focus import Focus, Look
+from ..viewers.occupancy import Occupancy, Slice
 from ..viewers.reconstruction import Reconstruction
 from ..viewers.rerun_view import RerunView
 from ..viewers.track import CONFIDENCE, Track
-from ..viewers.viser_view import ViserView
-from . import status
+from ..viewers.viser_view import Space, ViserView
+from . import panes, status
+from .family import Member
+from .inquiry import Inquiry
 from .library import Library
 from .visit import Visit
 
@@ -21,7 +32,7 @@ class Shown:
 
     def __init__(self, recording: Recording, library: Library) -> None:
         self.track = Track(recording)
-        self.cloud = Reconstruction(self.track)
+        self.cloud, self.occupancy = Reconstruction(self.track), Occupancy(self.track)
         self.rerun = RerunView(self.track)
         header, truth = recording.header, recording.without_image(0).truth
         self.plan = truth and library.floor_plan(header.scene, header.up, float(truth.position[1]))
@@ -30,15 +41,26 @@ class Shown:
 class Screen:
     def __init__(self, visit: Visit) -> None:
         self.visit = visit
-        self.layers: frozenset[str] = frozenset()
+        self.look = Look()
         self.plot = CONFIDENCE
         self.rerun_height = 0  # in pixels, once that viewer has started
         self.viser: ViserView | None = None
-        self._shown: Shown | None = None
+        self.shown: Shown | None = None
+        self.selected = np.empty(0, int)  # the ids of the tokens that the last frame showed as selected
         self._sent: object = None
         self._parts: dict[str, Any] = {}  # what the browser has of the parts that seldom change
         self._stamp = 0
         self._lock = threading.Lock()
+
+    def select(self, kind: str, value: Any) -> None:
+        """A camera is entered. Anything else opens the drawer, if that is shut."""
+        if kind == "camera":
+            self.visit.cursor.seek(value, len(self.visit.recording) - 1)
+            self.look = replace(self.look, camera="eye")
+            return
+        self.visit.member.inquiry.pick = kind, value
+        if kind and self.look.pane in ("", "geometry"):
+            self.look = replace(self.look, pane="selection")
 
     def stale(self) -> bool:
         """Whether the browser would see something new. Cheap enough to ask many times a second."""
@@ -48,9 +70,10 @@ class Screen:
         """Update the 3D view, and return all else that the page needs."""
         with self._lock:
             self._sent = self._key()
-            frame, recording = status.describe(self.visit), self.visit.recording
+            frame, look = status.describe(self.visit), self.look
+            frame["flags"] |= {"pane": look.pane, "camera": look.camera}
             try:
-                return frame | self._draw(recording)
+                return frame | self._draw(self.visit.member, look, frame["flags"])
             except (LookupError, ValueError, TypeError) as error:
                 notice = f"This recording cannot be drawn, as its layers do not fit together ({error})."
                 return frame | {"notice": notice, "step": 0, "last": 0, "parts": {}, "present": {}}
@@ -60,44 +83,78 @@ class Screen:
             self._replace(None)
 
     def _key(self) -> object:
-        recording = self.visit.recording
-        last = len(recording) - 1
-        views = self.layers, self.plot, self.rerun_height, self.viser
-        return recording, last, self.visit.cursor.at(last), views, status.describe(self.visit)
+        visit, member = self.visit, self.visit.member
+        inquiry, last = member.inquiry, len(member.recording) - 1
+        views = self.look, self.plot, self.rerun_height, self.viser
+        asked = inquiry.pick, inquiry.lab_settings, inquiry.lab_resets, member.branches
+        work = visit.background.started, astuple(visit.background.job)
+        return member, last, visit.cursor.at(last), views, asked, work, status.describe(visit)
 
     def _replace(self, shown: Shown | None) -> None:
-        if self._shown is not None:
-            self._shown.rerun.close()
-        self._shown = shown
+        if self.shown is not None:
+            self.shown.rerun.close()
+        self.shown = shown
 
-    def _draw(self, recording: Recording) -> dict[str, Any]:
-        shown = self._shown
+    def _draw(self, member: Member, look: Look, flags: dict[str, Any]) -> dict[str, Any]:
+        shown, recording = self.shown, member.recording
         if shown is None or shown.track.recording is not recording:
             self._replace(shown := Shown(recording, self.visit.library))
         track = shown.track
         track.catch_up()
         index = self.visit.cursor.at(len(track) - 1)
-        step, attention = recording[index], "patch-attention" in self.layers
+        is_still = not flags["playing"] and (flags["tab"], flags["state"]) != ("live", "running")
+        focus = panes.focus_on(member, track, index, look, is_still)
+        self.selected, step = focus.selection.ids, focus.step
         frame: dict[str, Any] = {"recording": shown.rerun.id, "step": index, "last": len(track) - 1}
+        frame |= {"pick": member.inquiry.pick, "size": recording.image_size}
+        has_cells = "occupancy" in look.layers or look.pane == "geometry"
+        cells = shown.occupancy.slice(index, look.height_m) if has_cells else None
 
         if viser := self.viser:
-            shown.cloud.grow(index, RECONSTRUCTION_BUDGET_S)
-            if shown.cloud.steps <= index:
-                self._sent = None
             self._stamp = frame["stamp"] = self._stamp + 1
-            viser.draw(track, index, shown.cloud.at(index), shown.plan, self.layers, self._stamp)
+            viser.draw(focus, self._space(shown, member.inquiry, focus, cells), self._stamp)
         plots = track.plots()
         plot = self.plot if self.plot in plots else next(iter(plots), self.plot)
         if self.rerun_height:
-            frame["rrd"] = shown.rerun.draw(index, plot, attention, self.rerun_height)
-        elif camera := pictures.camera(step, attention):
+            frame["rrd"] = shown.rerun.draw(focus, plot, self.rerun_height)
+        elif camera := pictures.camera(focus):
             frame["still"] = pictures.data_url(camera)
 
-        parts: dict[str, Any] = panels.step_panels(track, index, plot, self.visit.moments)
+        parts: dict[str, Any] = panels.step_panels(focus, plot, self.visit.moments)
+        parts |= panes.panes(member, focus, cells, is_still)
         parts["map"] = panels.map_backdrop(track, shown.plan)
+        parts["film"] = filmstrip(focus) | {"recording": shown.rerun.id}
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
-        others = {"signals": plots, "space": track.pose(step), "plan": shown.plan}
+        others = {
+            "signals": plots,
+            "space": track.pose(step),
+            "plan": shown.plan,
+            "relatives": focus.relatives,
+        }
         others |= {"reference": recording.header.reference_path, "target": recording.header.goal_position}
         frame["present"] = layers.present(step) | {name: bool(value) for name, value in others.items()}
-        self._parts = parts
+        self._parts |= parts
         return frame
+
+    def _space(self, shown: Shown, inquiry: Inquiry, focus: Focus, cells: Slice | None) -> Space:
+        look, step, track = focus.look, focus.step, focus.track
+        points, colors, is_person = shown.cloud.of_frame(step, look.confidence)
+        space = Space(points[~is_person], colors[~is_person], points[is_person], shown.plan, cells)
+        if look.points == "all":
+            shown.cloud.grow(step.index, RECONSTRUCTION_BUDGET_S)
+            if shown.cloud.steps <= step.index:
+                self._sent = None
+            points, colors = shown.cloud.at(step.index, look.confidence)
+            space = replace(space, points=points, colors=colors)
+        if "true-points" in look.layers and step.truth:
+            with suppress(NavLensError):  # the Geometry pane says why there is no true depth
+                depth_m = inquiry.world.view(step.index).depth_m
+                local = pixel_rays(*depth_m.shape, track.recording.header.hfov_deg) * depth_m[..., None]
+                space = replace(
+                    space, true_points=transform(step.truth.world_from_camera, local[depth_m > 0])
+                )
+        if "global-points" in look.layers and (found := panes.explanation(inquiry, step.index)):
+            previous = track.estimated_camera(track.recording.without_image(max(step.index - 1, 0)))
+            if previous is not None:
+                space = replace(space, global_points=transform(previous, found.global_points))
+        return space

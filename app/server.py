@@ -68,7 +68,7 @@ def create_app(library: Library) -> FastAPI:
 
     def attach(visit_id: str, client: viser.ClientHandle) -> None:
         if screen := screens.get(visit_id):
-            screen.viser = ViserView(client)
+            screen.viser = ViserView(client, screen.select)
 
     def leave(visit_id: str) -> None:
         if screen := screens.pop(visit_id, None):
@@ -98,6 +98,15 @@ def create_app(library: Library) -> FastAPI:
             raise HTTPException(404)
         forever = {"Cache-Control": "max-age=31536000, immutable"}
         return Response(viewer_files()[name], media_type=MEDIA_TYPES[name], headers=forever)
+
+    @app.get("/visit/{visit_id}/{recording_id}/{index}.jpg")
+    def past_frame(visit_id: str, recording_id: str, index: int) -> Response:
+        shown = screens[visit_id].shown if visit_id in screens else None
+        is_there = shown and shown.rerun.id == recording_id and 0 <= index < len(shown.track)
+        jpeg = shown.track.recording.jpeg(index) if shown and is_there else None
+        if jpeg is None:  # such as of the recording before, which a page that lags may still ask for
+            return Response(status_code=204)
+        return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
     @app.get("/viser/{visit_id}/")
     def viser_page() -> FileResponse:

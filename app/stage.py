@@ -51,6 +51,7 @@ class Stage:
         self.path: Path | None = None  # of the latest run's recording
         self.resets = 0
         self.loading = False
+        self._breakpoints: frozenset[str] = frozenset()
         self._encoders = encoders
 
     @property
@@ -92,9 +93,15 @@ class Stage:
                 agent = load_agent(*AGENTS[self.setup.agent])
                 self.path = new_recording_path(self.setup.scene)
                 self.run = LiveRun(Episode(self.setup.simulator(self.scene), agent, self.path))
+                self.run.breakpoints = self._breakpoints
             finally:
                 self.loading = False
         return self.run
+
+    def set_breakpoints(self, names: frozenset[str]) -> None:
+        self._breakpoints = names
+        if run := self.run:
+            run.breakpoints = names
 
     def suggestions(self, count: int) -> list[str]:
         return suggestions(self.scene, *self._pose(), count)

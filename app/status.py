@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..episodes.breakpoints import BREAKPOINTS
 from .visit import Visit
 
 LIVE = {
@@ -31,11 +32,15 @@ def describe(visit: Visit) -> dict[str, Any]:
     if progress is not None:
         status = f"Downloading the agent's encoders: {progress:.0%}"
     elif visit.tab == "episode":
-        status = f"Replay: {ENDINGS.get(recording.stop_reason, recording.stop_reason)}"
+        changes = recording.header.changes
+        what = f"Branch from step {changes[-1].step} ({changes[-1]})" if changes else "Replay"
+        status = f"{what}: {ENDINGS.get(recording.stop_reason, recording.stop_reason)}"
     elif unavailable:
         status = "The encoders could not be downloaded. Replay still works."
     elif recording is visit.demo and state == "ready":
         status = "A recorded demo. Give an instruction to run the agent live."
+    elif paused_by := run and run.paused_by:
+        status = f"Breakpoint: {BREAKPOINTS[paused_by][1]}. Go resumes."
     else:
         status = LIVE.get((run and run.stop_reason) or state, "")
     return {

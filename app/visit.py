@@ -12,7 +12,10 @@ from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from ..recordings.runs import Moment
 from ..sim.loading import home_seed
+from .background import Background
 from .encoders import Encoders
+from .family import Member
+from .inquiry import Inquiry
 from .library import Library, kept_scene, read
 from .stage import MAX_PEOPLE, Setup, Stage
 
@@ -52,10 +55,13 @@ class Visit:
         self.demo = self.opened = library.demo
         self.stage = Stage(Setup(self.demo.header.scene), encoders)
         self.tab: Literal["live", "episode"] = "episode" if library.paths else "live"
-        self.cursor = Cursor(len(self.demo) * 3 // 4)  # late enough to have a memory, and still on its way
+        self.cursor = Cursor(len(self.demo) * 7 // 8)  # late enough to have a memory, and still on its way
         self.notice = ""
         self.requests = 0
         self.scenes: dict[str, Path] = {}  # uploads, by the name that the page shows
+        self.background = Background()
+        self._members: dict[str, Member] = {}  # the last that each tab showed
+        self._finding = threading.Lock()
         self._uploads: dict[Path, str] = {}
         self._offered: Path | None = None  # the live recording that the Episode tab last turned to
         self._moments: Sequence[Moment] = ()
@@ -70,6 +76,18 @@ class Visit:
         if self.tab == "episode":
             return self.opened
         return self.stage.recording or self.demo
+
+    @property
+    def member(self) -> Member:
+        """The recording on screen, and what was asked of it, which lasts while a tab shows its family."""
+        with self._finding:
+            tab, recording = self.tab, self.recording
+            known = (each for member in self._members.values() for each in member.family())
+            member = next((each for each in known if each.recording is recording), None)
+            self._members[tab] = member or Member(
+                Inquiry(recording, self.library, self.encoders, self.background)
+            )
+            return self._members[tab]
 
     @property
     def moments(self) -> Sequence[Moment]:
@@ -179,6 +197,7 @@ class Visit:
     def close(self) -> None:
         with self._lock:
             self.stage.close()
+            self.background.close()
 
     def _enter(self, scene: str, up: str) -> None:
         self.stage.reset(scene=scene, up=up, position=None, heading=None)

@@ -7,7 +7,7 @@ from ..analysis.failures import GROUPS
 from ..analysis.metrics import LABELS
 from ..analysis.summary import Report, Row
 from ..recordings.runs import RATES, SHARES
-from ..viewers.panels import templates
+from ..viewers.templates import templates
 
 MEANINGS = {
     "sr": "Success rate",

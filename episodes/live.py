@@ -10,6 +10,7 @@ from ..agent.protocol import check_instruction
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from ..recordings.schema import Action
+from .breakpoints import breakpoint_hit
 from .loop import Episode
 
 State = Literal["ready", "running", "paused", "stopped", "failed", "closed"]
@@ -24,6 +25,9 @@ class LiveRun:
         self.state: State = "ready"
         self.error: str | None = None
         self.stop_reason: str | None = None  # in state "stopped": "stop", "gave_up", "max_steps" or "user"
+        self.breakpoints: frozenset[str] = frozenset()  # of `BREAKPOINTS`
+        self.paused_by: str | None = None  # the one that it has paused at
+        self._checked_step = -1
         self._instruction = ""
         self._instruction_is_new = self._instruction_has_ended = False
         self._waiting: deque[int | None] = deque()  # single steps: a driver's action, or None for the agent's
@@ -102,7 +106,7 @@ class LiveRun:
         self._enter("paused")
 
     def _enter(self, state: State, stop_reason: str | None = None) -> None:
-        self.state, self.stop_reason = state, stop_reason
+        self.state, self.stop_reason, self.paused_by = state, stop_reason, None
         self._instruction_has_ended |= state == "stopped"
         self._changed.notify_all()
 
@@ -126,6 +130,19 @@ class LiveRun:
         finally:
             self.episode.simulator.close()
 
+    def _pauses(self) -> bool:
+        """Let the agent decide, and pause before it acts if that meets a breakpoint for the first time."""
+        index = self.episode.look().index
+        hit = breakpoint_hit(self.recording, self.breakpoints) if index > self._checked_step else None
+        self._checked_step = index
+        with self._changed:
+            if hit is None or self.state != "running":
+                return False
+            self._stepping = False
+            self._enter("paused")
+            self.paused_by = hit
+        return True
+
     def _step_when_asked(self) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self.state == "closed" or self._has_work())
@@ -136,6 +153,8 @@ class LiveRun:
             action = self._waiting.popleft() if self._waiting else None
         if follow_up:
             self.episode.instruct(follow_up)
+        if action is None and self._pauses():
+            return True
         self.episode.step(action)
         if action not in (None, Action.STOP):
             self.episode.look()  # a driver wants to see where the move led

@@ -12,7 +12,7 @@ from ..recordings.schema import Action, Header, Observation, Step
 from ..recordings.writer import Writer
 from ..sim.backend import Backend
 
-MAX_STEPS = 200
+MAX_STEPS = Header.max_steps
 
 
 class Episode:
@@ -33,9 +33,11 @@ class Episode:
         self.simulator, self.agent, self.max_steps = simulator, agent, max_steps
         body = asdict(simulator.body)
         known = {field.name: body[field.name] for field in fields(Header) if field.name in body}
-        self.recording = Recording(Header(**known | simulator.describe() | agent.describe() | header), path)
+        known |= simulator.describe() | agent.describe() | {"max_steps": max_steps}
+        self.recording = Recording(Header(**known | header), path)
         self.instruction = ""
         self.stop_reason: str | None = None  # why the instruction in force has ended
+        self._instructed = False  # since the last step
         self._own_steps = 0  # taken by the agent under that instruction
         self._last_action: int | None = None
         self._looking: Step | None = None  # decided, and not yet acted on
@@ -48,6 +50,7 @@ class Episode:
         if self._looking:
             self.step(Action.STOP)  # that decision answered the old words
         self.instruction, self.stop_reason, self._own_steps = text, None, 0
+        self._instructed = True
         self.agent.instruct()
 
     def look(self) -> Step:
@@ -59,11 +62,10 @@ class Episode:
             observation = Observation(
                 rgb, self.recording.header.hfov_deg, self.instruction, self._last_action
             )
-            step = Step(
-                len(self.recording), self.instruction, rgb, None, self.agent.decide(observation), truth
-            )
+            decision = self.agent.decide(observation)
+            step = Step(len(self.recording), self.instruction, rgb, None, decision, truth, self._instructed)
             self.recording.append(step)
-            self._looking = step
+            self._looking, self._instructed = step, False
         return self._looking
 
     def step(self, action: int | None = None) -> Step:

@@ -86,7 +86,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         else (),
         collisions=[step for step, truth in enumerate(truths) if truth.collided],
         contacts=contacts,
-        reference=episode.recording.header.reference_path,
+        reference=np.round(episode.recording.header.reference_path, 4).tolist(),
         goal=episode.recording.header.goal_position,
         shortest_m=float(distances_m[0]) if distances_m else None,
         unreachable=bool(distances_m) and metrics["ne"] is None,
@@ -109,13 +109,15 @@ def _walk(plan: Plan, trial: Trial, simulator: Backend, file: Path) -> Episode:
         else load_agent(plan.agent, plan.settings)
     )
     goal = trial.goal.position if isinstance(trial.goal, Item) else trial.goal
-    reference = () if trial.reference_path is None else trial.reference_path.round(4).tolist()
+    # Unrounded, as a replay places the people by it.
+    reference = () if trial.reference_path is None else trial.reference_path.tolist()
     with Episode(
         simulator,
         agent,
         file,
         max_steps=plan.max_steps or trial.max_steps,
         episode_id=trial.id,
+        success_m=trial.success_m,
         goal_position=None if goal is None else tuple(map(float, goal)),
         reference_path=tuple(map(tuple, reference)),
     ) as episode:

@@ -10,12 +10,13 @@ from ..agent.protocol import MAX_INSTRUCTION_CHARACTERS
 from ..importers import vlnce
 from ..recordings import runs
 from ..recordings.errors import NavLensError
+from ..recordings.schema import Header
 from ..sim.body import Body
 from ..sim.scene import Item
 from ..sim.tasks import benchmark_task
 from .loop import MAX_STEPS
 
-SUCCESS_M = 1.5
+SUCCESS_M = Header.success_m
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def recordings_folder() -> Path:
     return Path(os.environ.get("NAVLENS_RECORDINGS") or "~/.navlens/recordings").expanduser()
 
 
-def new_recording_path(scene: str) -> Path:
+def new_recording_path(scene: str, kind: str = "") -> Path:
     """An unused name in `recordings_folder` that sorts by time."""
-    label = re.sub(r"\W+", "-", Path(scene).stem)[:40]
+    label = re.sub(r"\W+", "-", Path(scene).stem)[:40] + (kind and f"-{kind}")
     return recordings_folder() / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{label}-{secrets.token_hex(3)}.mcap"

@@ -44,6 +44,14 @@ def pixel_rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
     return rays
 
 
+def project(pose: np.ndarray, points: np.ndarray, hfov_deg: float, aspect: float) -> np.ndarray:
+    """(N, 2) where (N, 3) points fall in the picture of a camera at `pose`, from 0 to 1. NaN outside it."""
+    local = transform(np.linalg.inv(pose), points)
+    xy = 0.5 + local[:, :2] * focal_px(1, hfov_deg) * (1, aspect) / np.maximum(local[:, 2:], 1e-9)
+    inside = (local[:, 2] > 0) & (xy >= 0).all(axis=1) & (xy < 1).all(axis=1)
+    return np.where(inside[:, None], xy, np.nan)
+
+
 def quaternion_xyzw(rotation: np.ndarray) -> np.ndarray:
     """The unit quaternion nearest to a (3, 3) rotation, as the top eigenvector of Davenport's matrix."""
     trace, skew = np.trace(rotation), rotation - rotation.T

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Iterator
 
 import numpy as np
 
+from .census import Census, take_census
 from .codec import StoredStep
 from .schema import Fate, FrameTokens, Header, Step
 
@@ -64,13 +66,15 @@ class Recording:
 
     def fates(self, index: int) -> np.ndarray:
         """((index + 1) * L,) uint8: the `Fate` at that step of every token seen so far, by id."""
+        return self.census(index).fates
+
+    def census(self, index: int) -> Census:
+        """The same, with the step that each fate dates from and the token that caused it."""
         steps = self._steps_through(index)
-        first = np.array([Fate.WINDOW if _tokens(step) else Fate.NO_DEPTH for step in steps], np.uint8)
-        fates = first.repeat(self.token_grid[0] * self.token_grid[1])
-        for step in steps:
-            if step.decision is not None and step.decision.memory is not None:
-                fates[step.decision.memory.ids] = step.decision.memory.fates
-        return fates
+        changes = [step.decision.memory if step.decision else None for step in steps]
+        census = take_census(changes, self.token_grid[0] * self.token_grid[1])
+        census.fates.reshape(len(steps), -1)[[_tokens(step) is None for step in steps]] = Fate.NO_DEPTH
+        return census
 
     def token_points(self, index: int) -> np.ndarray:
         """((index + 1) * L, 3) float32: every token's point in the agent frame, by id. NaN without one."""
@@ -81,6 +85,11 @@ class Recording:
             if tokens is not None:
                 points[step.index] = tokens.points
         return points.reshape(-1, 3)
+
+    def first_other_action(self, other: Recording) -> int | None:
+        """The step at which two recordings first act differently, or at which one has ended."""
+        ours, theirs = ([stored.step.action for stored in each._stored[:]] for each in (self, other))
+        return next((i for i, (a, b) in enumerate(zip_longest(ours, theirs, fillvalue=-1)) if a != b), None)
 
     @property
     def image_size(self) -> tuple[int, int] | None:

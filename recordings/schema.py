@@ -34,11 +34,15 @@ class Fate(IntEnum):
     SMOOTHED_AWAY = 6
     OVER_BUDGET = 7
     NO_DEPTH = 8
+    REMOVED = 9  # by a `Change`
+    RESTORED = 10  # by a `Change`
+    SAMPLED = 11  # its frame is kept whole by uniform frame sampling
+    SKIPPED = 12  # its frame is not
 
 
 def is_kept(fates: np.ndarray) -> np.ndarray:
     """Which of these fates leave a token in the decoder's context."""
-    return fates <= Fate.KEPT_BY_COMPLETION
+    return (fates <= Fate.KEPT_BY_COMPLETION) | (fates == Fate.RESTORED) | (fates == Fate.SAMPLED)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,16 @@ class Attention:
     token_ids: np.ndarray  # (N,) int32: every token in memory and in the window
     token_weights: np.ndarray  # (N,) float32
     other_weight: float = 0.0  # on the agent's own trail and on special tokens
+
+    def shares(self, in_window: np.ndarray) -> np.ndarray:
+        """How it divides between the `SHARES`, given which tokens are in the window, by id."""
+        window = self.token_weights[in_window[self.token_ids]].sum()
+        return np.array(
+            [self.word_weights.sum(), window, self.token_weights.sum() - window, self.other_weight]
+        )
+
+
+SHARES = ("words", "window", "memory", "other")
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,34 @@ class Step:
     action: int | None = None  # as executed: a user who drives can overrule the decision
     decision: Decision | None = None
     truth: Truth | None = None
+    instructed: bool = False  # the instruction was given at this step, even if in the same words as before
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a branch does otherwise than the episode that it was forked from, from one step on."""
+
+    step: int
+    instruction: str | None = None  # given as a follow-up at that step
+    action: int | None = None  # taken at that step, whatever the agent decides
+    settings: dict[str, str] = field(default_factory=dict)  # as if the agent had had them all along
+    removed: tuple[int, ...] = ()  # token ids
+    restored: tuple[int, ...] = ()
+    true_depth: bool = False
+    true_pose: bool = False
+    no_people: bool = False
+
+    def __str__(self) -> str:
+        parts = [] if self.instruction is None else [f'told "{self.instruction}"']
+        parts += [] if self.action is None else [f"forced {Action(self.action).name.lower()}"]
+        parts += [f"{key}={value}" for key, value in self.settings.items()]
+        for verb, ids in (("removed", self.removed), ("restored", self.restored)):
+            parts += [f"{len(ids)} token{'s' * (len(ids) > 1)} {verb}"] * bool(ids)
+        parts += [name.replace("_", " ") for name in SWAPS if getattr(self, name)]
+        return ", ".join(parts) or "unchanged"
+
+
+SWAPS = ("true_depth", "true_pose", "no_people")
 
 
 @dataclass(frozen=True)
@@ -145,3 +187,8 @@ class Header:
     sliding: bool = True
     noisy: bool = False
     up: str = "auto"  # a mesh file's up axis
+    max_steps: int = 200  # under one instruction
+    success_m: float = 1.5  # how near the goal a stop must be
+    changes: tuple[Change, ...] = ()  # a branch's own comes last, after those that it inherits
+    parent: str = ""  # a branch's: the name of the file that it was forked from
+    parent_path: tuple[tuple[float, ...], ...] = ()  # and the true positions there, one a step

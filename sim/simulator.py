@@ -60,6 +60,10 @@ class Simulator:
         if len(self._people_within(self._position, self._contact_m + 0.4)):
             self.crowd = Crowd(self.scene, self._people, self._seed, self._position, self._people_near)
 
+    def send_people_away(self) -> None:
+        """Until the next reset."""
+        self.crowd = Crowd(self.scene, 0, self._seed, self._position)
+
     def step(self, action: int) -> None:
         if action not in range(LOOK_DOWN + 1):
             raise NavLensError(
@@ -77,7 +81,7 @@ class Simulator:
 
     def truth(self) -> Truth:
         touched = self._bumped or len(self._people_within(self._position, self._contact_m)) > 0
-        people = self.crowd.poses(self.tick) if self._people else None
+        people = self.crowd.poses(self.tick) if self.crowd.people else None
         return Truth(
             self._position.copy(), self._heading, self._camera_pose(), self._collided, touched, people
         )

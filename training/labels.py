@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agent.concepts import Concepts
+from ..agent.percept import Pose
 from ..agent.shapes import CELL, COLUMNS, DEPTH_SIZE, TOKENS
-from ..recordings.geometry import forward, pixel_rays, wrap
+from ..recordings.geometry import pixel_rays
 from ..recordings.schema import Truth
 from ..sim.labels import CATEGORIES, COLORS, ROOMS
 from ..sim.scene import Scene
@@ -55,9 +56,7 @@ def label_frame(simulator: Simulator) -> Labels:
 
 def true_motion(before: Truth, after: Truth) -> np.ndarray:
     """As `Percept.motion`."""
-    shift = after.position - before.position
-    ahead, left = shift @ forward(before.heading), shift @ forward(before.heading + np.pi / 2)
-    return np.array([ahead, left, wrap(after.heading - before.heading)], np.float32)
+    return Pose(before.position, before.heading).motion_to(Pose(after.position, after.heading)).astype("f4")
 
 
 def _shares(values: np.ndarray, size: int) -> np.ndarray:

@@ -12,6 +12,10 @@ FAINT_ATTENTION: Color = (230, 130, 0)
 KEPT: Color = (171, 152, 255)
 PRUNED: Color = (110, 117, 130)
 OCCUPIED: Color = (0, 114, 178)
+FREE: Color = (205, 216, 226)
+UNKNOWN: Color = (48, 53, 64)
+SELECTED: Color = (255, 45, 45)
+BRANCH: Color = (255, 205, 150)
 GOAL: Color = (255, 130, 190)
 PERSON: Color = (232, 100, 20)
 ACTION: Color = (255, 255, 255)
@@ -21,6 +25,10 @@ STRONG_LINE: Color = (62, 70, 86)
 TEXT: Color = (231, 234, 240)
 MUTED: Color = (154, 163, 178)
 LINE: Color = (37, 42, 52)
+
+# The weights at the two ends of attention's logarithmic colour scale, which is the same at every step.
+token_scale = 0.0005, 0.02
+word_scale = 0.005, 0.1
 
 
 def css(color: Color) -> str:
@@ -40,14 +48,22 @@ def attention_colors(strengths: np.ndarray) -> np.ndarray:
     return (faint + strengths[..., None] * (strong - faint)).astype(np.uint8)
 
 
-def strengths(weights: np.ndarray) -> np.ndarray:
-    """Attention weights as shares of the largest, which is how every panel shades them."""
-    weights = np.nan_to_num(np.asarray(weights, float), posinf=0.0).clip(0)
-    return weights / max(weights.max(initial=0.0), 1e-12)
+def strengths(weights: np.ndarray, scale: tuple[float, float] = token_scale) -> np.ndarray:
+    """Where attention weights lie on a scale, from 0 to 1."""
+    low, high = scale
+    return np.log(np.nan_to_num(np.asarray(weights, float), posinf=0.0).clip(low, high) / low) / np.log(
+        high / low
+    )
 
 
 def of_line(name: str) -> Color:
     """The colour of a line in a plot of signals."""
-    return {"action": ACTION, "stop": PRUNED, "goal": GOAL, "kept": KEPT, "pruned": PRUNED}.get(
-        name, ESTIMATE
-    )
+    colors = {"action": ACTION, "stop": PRUNED, "goal": GOAL, "kept": KEPT, "pruned": PRUNED}
+    colors |= {
+        "attention": ATTENTION,
+        "words": ATTENTION,
+        "window": ESTIMATE,
+        "memory": KEPT,
+        "other": PRUNED,
+    }
+    return colors.get(name, ESTIMATE)

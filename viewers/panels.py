@@ -1,15 +1,16 @@
-"""The panels that are text and small marks, as HTML. The template escapes all that a recording says."""
+"""The panels that are text and small marks, as HTML."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from ..recordings.runs import Moment
-from ..recordings.schema import Action, Decision, Fate, Step, is_kept
+from ..recordings.schema import SHARES, Action, Decision, Fate, Step
 from . import palette, pictures
-from .track import DRIFT, Track, planned_actions
+from .focus import Focus
+from .templates import render
+from .track import DRIFT, Track, finite, planned_actions
 
 INSPECTED_TOKENS = 5
 ACTION_NAMES = ("stop", "forward", "left", "right")
@@ -23,47 +24,42 @@ FATES = {
     Fate.SMOOTHED_AWAY: ("smoothed out", "Pruned by temporal smoothing"),
     Fate.OVER_BUDGET: ("over budget", "Pruned: memory was full"),
     Fate.NO_DEPTH: ("no depth", "Pruned: it has no valid depth"),
+    Fate.REMOVED: ("removed", "Removed by hand, in this branch"),
+    Fate.RESTORED: ("restored", "Restored by hand, in this branch"),
+    Fate.SAMPLED: ("sampled", "Kept: uniform sampling takes its frame"),
+    Fate.SKIPPED: ("skipped", "Pruned: uniform sampling skips its frame"),
 }
 
-templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("navlens.assets", "page"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
-
-def render(macro: str, **values: Any) -> str:
-    """One macro of `panels.html`."""
-    return str(getattr(templates.get_template("panels.html").module, macro)(**values))
-
-
-def step_panels(track: Track, index: int, plot: str, moments: Sequence[Moment] = ()) -> dict[str, str]:
+def step_panels(focus: Focus, plot: str, moments: Sequence[Moment] = ()) -> dict[str, str]:
     """HTML by element id. `moments` join the recording's own events on the timeline."""
-    step = track.recording.without_image(index)
-    decision, plots = step.decision or Decision(), track.plots()
+    track, step, decision, plots = focus.track, focus.step, focus.decision, focus.track.plots()
     legend = [
-        (line, palette.css(palette.of_line(line)), track.signals[index].get((plot, line)))
+        (line, palette.css(palette.of_line(line)), track.signals[step.index].get((plot, line)))
         for line in plots.get(plot, ())
     ]
+    swapped = [change for change in track.recording.header.changes if change.step <= step.index]
     return {
-        "plots": render("plots", names=plots or [plot], chosen=plot),
-        "plot-legend": render("legend", lines=legend),
+        "plots": render("panels.plots", names=plots or [plot], chosen=plot),
+        "plot-legend": render("panels.legend", lines=legend),
         "words": _words(step, decision),
-        "shares": render("shares", parts=_shares(track, index, decision)),
-        "actions": _actions(step, decision),
-        "figures": render("figures", items=_figures(track, index, decision)),
-        "tokens": render("tokens", rows=_inspected(track, index, decision)),
-        "marks": _map_marks(track, index, step),
+        "shares": render("panels.shares", parts=_shares(focus)),
+        "actions": actions(step, decision),
+        "figures": render("panels.figures", items=_figures(focus)),
+        "tokens": render("panels.tokens", rows=most_attended_rows(focus, INSPECTED_TOKENS)),
+        "marks": _map_marks(focus),
         "events": timeline([*track.events, *moments], len(track) - 1),
+        "depth-source": render(
+            "panels.source", kind="ground truth" if any(x.true_depth for x in swapped) else "estimated"
+        ),
+        "pose-source": render("panels.given_pose", is_given=any(change.true_pose for change in swapped)),
     }
 
 
 def timeline(moments: Sequence[Moment], last: int) -> str:
     """The marks above a slider that runs from step 0 to `last`."""
     marks = {(each.step, each.kind): each for each in moments if each.kind != "end"}
-    return render("events", moments=marks.values(), last=max(last, 1))
+    return render("panels.events", moments=marks.values(), last=max(last, 1))
 
 
 def map_backdrop(track: Track, plan: pictures.FloorPlan | None) -> dict[str, Any]:
@@ -78,34 +74,29 @@ def map_backdrop(track: Track, plan: pictures.FloorPlan | None) -> dict[str, Any
 def _words(step: Step, decision: Decision) -> str:
     attention = decision.attention
     if attention is None or not attention.words:
-        return render("plain_words", text=step.instruction, shadeable=attention is not None)
-    strengths = palette.strengths(attention.word_weights)
+        return render("panels.plain_words", text=step.instruction, shadeable=attention is not None)
+    strengths = palette.strengths(attention.word_weights, palette.word_scale)
     colors = [palette.css(tuple(color)) for color in palette.attention_colors(strengths)]
     return render(
-        "words", items=zip(attention.words, attention.word_weights, strengths, colors, strict=False)
+        "panels.words", items=zip(attention.words, attention.word_weights, strengths, colors, strict=False)
     )
 
 
-def _shares(track: Track, index: int, decision: Decision) -> dict[str, float]:
+def _shares(focus: Focus) -> dict[str, float]:
     """How attention divides between the kinds of token."""
-    attention = decision.attention
-    if attention is None or decision.tokens is None:
+    attention = focus.decision.attention
+    if attention is None or focus.decision.tokens is None:
         return {}
-    in_window = track.recording.fates(index)[attention.token_ids] == Fate.WINDOW
-    return {
-        "words": attention.word_weights.sum(),
-        "window": attention.token_weights[in_window].sum(),
-        "memory": attention.token_weights[~in_window].sum(),
-        "other": attention.other_weight,
-    }
+    in_window = focus.track.recording.fates(focus.step.index) == Fate.WINDOW  # as recorded, even in the lab
+    return dict(zip(SHARES, attention.shares(in_window), strict=True))
 
 
-def _actions(step: Step, decision: Decision) -> str:
+def actions(step: Step, decision: Decision) -> str:
     probs = decision.action_probs
     overruled = None not in (step.action, decision.action) and step.action != decision.action
     known = step.action is not None and step.action in list(Action)
     return render(
-        "actions",
+        "panels.actions",
         chunk=[] if probs is None else [*zip(planned_actions(decision), probs.tolist(), strict=True)][:4],
         names=ACTION_NAMES,
         taken=ACTION_NAMES[step.action or 0] if known else None,
@@ -113,60 +104,67 @@ def _actions(step: Step, decision: Decision) -> str:
     )
 
 
-def _figures(track: Track, index: int, decision: Decision) -> list[tuple[str, str, str]]:
+def _figures(focus: Focus) -> list[tuple[str, str, str]]:
     """A label, a value and a unit for each number that the step has."""
-    figures = []
+    figures, decision = [], focus.decision
     if decision.tokens is not None:
-        kept = is_kept(track.recording.fates(index))
-        figures.append(("Tokens kept", f"{kept.sum():,}", f"of {kept.size:,}"))
+        figures.append(("Tokens kept", f"{focus.kept.sum():,}", f"of {focus.kept.size:,}"))
     if (milliseconds := decision.scalars.get("decide_ms")) is not None:
         figures.append(("Decision", f"{milliseconds:,.0f}", "ms"))
     if (leg := decision.scalars.get("leg")) is not None:
         figures.append(("Believed leg", f"{leg:.0f}", ""))
-    if (error_m := track.signals[index].get((DRIFT, "error"))) is not None:
+    if (error_m := focus.track.signals[focus.step.index].get((DRIFT, "error"))) is not None:
         figures.append(("Position error", f"{error_m:.2f}", "m"))
     return figures
 
 
-def _inspected(track: Track, index: int, decision: Decision) -> list[dict[str, Any]]:
-    """The most attended tokens."""
-    attention, recording = decision.attention, track.recording
-    if attention is None or decision.tokens is None:
-        return []
-    fates, strengths, rows = recording.fates(index), palette.strengths(attention.token_weights), []
-    for rank in np.argsort(-strengths)[:INSPECTED_TOKENS]:
-        token = int(attention.token_ids[rank])
-        frame, patch = divmod(token, decision.tokens.norms.size)
-        source = recording[frame]
-        tokens = source.decision and source.decision.tokens
-        label = -1 if tokens is None or tokens.labels is None else int(tokens.labels.flat[patch])
-        crop = None if source.rgb is None else pictures.token_crop(source.rgb, recording.token_grid, patch)
+def most_attended_rows(focus: Focus, count: int) -> list[dict[str, Any]]:
+    ids = np.argsort(-focus.weights)[:count]
+    return token_rows(focus, ids[focus.weights[ids] > 0])
+
+
+def token_rows(focus: Focus, ids: np.ndarray) -> list[dict[str, Any]]:
+    """What a list says of each token."""
+    recording, rows = focus.track.recording, []
+    for token in ids.tolist():
+        frame, patch = divmod(token, focus.frame_size)
+        rgb = recording[frame].rgb
         rows.append(
             {
-                "picture": crop and pictures.data_url(crop),
-                "label": dict(enumerate(recording.header.token_labels)).get(label, f"patch {patch}"),
+                "id": token,
+                "picture": rgb is not None
+                and pictures.data_url(pictures.token_crop(rgb, recording.token_grid, patch)),
+                "label": focus.label(token),
                 "frame": frame,
-                "fate": FATES[Fate(fates[token])],
-                "weight": attention.token_weights[rank],
-                "strength": strengths[rank],
-                "is_goal": token == decision.goal_token,
+                "fate": FATES[Fate(focus.census.fates[token])],
+                "is_kept": focus.kept[token],
+                "weight": focus.weights[token],
+                "strength": palette.strengths(focus.weights[token]),
+                "is_goal": token == focus.decision.goal_token,
+                "is_selected": token == focus.selection.token,
             }
         )
     return rows
 
 
-def _map_marks(track: Track, index: int, step: Step) -> str:
+def _map_marks(focus: Focus) -> str:
+    track, step, selection = focus.track, focus.step, focus.selection
     truth, header = step.truth, track.recording.header
-    goal_token = step.decision and step.decision.goal_token
-    goal = None if goal_token is None else track.token_points(index)[goal_token]
+
+    def places(token: int | None) -> np.ndarray:
+        return finite(focus.points[[] if token is None else [token]])
+
     return render(
-        "marks",
+        "panels.marks",
         reference=np.array(header.reference_path).reshape(-1, 3),
         true_goal=header.goal_position,
-        true_path=track.true_path(index),
-        estimated_path=track.estimated_path(index),
+        relatives=focus.relatives,
+        true_path=track.true_path(step.index),
+        estimated_path=track.estimated_path(step.index),
         people=[] if truth is None or truth.people is None else truth.people,
-        goal=goal if goal is not None and np.isfinite(goal).all() else None,
+        goals=places(focus.decision.goal_token),
+        picked=places(selection.token),
+        outline=[] if selection.corners is None else selection.corners[[0, 1, 1, 0, 0], 0, [0, 0, 1, 1, 0]],
         true_pose=truth and (truth.position, truth.heading),
         estimated_pose=track.estimated_pose(step),
     )

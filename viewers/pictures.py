@@ -4,17 +4,15 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from ..recordings.recording import Recording
-from ..recordings.schema import Fate, Step, is_kept
+from ..recordings.geometry import project
 from . import palette
+from .focus import Focus
+from .track import finite
 
 CAMERA_WIDTH = 480
-STRONG_ATTENTION = 0.55  # outlined, as a tint alone is lost on warm colours
-PAST_FRAMES = 5
-TILE, GAP, LABEL = (192, 144), 12, 26
-STRIP_SIZE = PAST_FRAMES * (TILE[0] + GAP) - GAP, TILE[1] + LABEL
+STRONG_ATTENTION = 0.45  # outlined, as a tint alone is lost on warm colours
 
 
 def jpeg(image: Image.Image) -> bytes:
@@ -42,65 +40,35 @@ class FloorPlan:
         return (palette.SURFACE + 0.2 * grey).astype(np.uint8)
 
 
-def patch_attention(step: Step) -> np.ndarray | None:
-    """(rows, columns) attention weights on this step's own frame."""
-    decision = step.decision
-    if decision is None or decision.attention is None or decision.tokens is None:
-        return None
-    weights = np.zeros(decision.tokens.norms.shape)
-    frames, patches = np.divmod(decision.attention.token_ids, weights.size)
-    own = frames == step.index
-    weights.flat[patches[own]] = decision.attention.token_weights[own]
-    return weights
-
-
-def camera(step: Step, with_attention: bool = True) -> Image.Image | None:
-    """The camera frame, each patch tinted by how far its attention exceeds the frame's weakest."""
+def camera(focus: Focus) -> Image.Image | None:
+    """The camera frame, with attention on its patches, the goal token and the selection."""
+    step, selection = focus.step, focus.selection
     if step.rgb is None:
         return None
-    size = CAMERA_WIDTH, max(1, round(CAMERA_WIDTH * step.rgb.shape[0] / step.rgb.shape[1]))
-    image = Image.fromarray(step.rgb).resize(size, Image.Resampling.BICUBIC)
-    weights = patch_attention(step) if with_attention else None
-    if weights is not None:
-        strengths = palette.strengths(weights)
-        strengths -= strengths.min()  # even attention would only drown the picture
-        tint = np.dstack([palette.attention_colors(strengths), (strengths**1.5 * 170).astype(np.uint8)])
-        overlay = Image.fromarray(tint).resize(size, Image.Resampling.NEAREST)
-        image = image.point(lambda value: value * 0.85)
-        image.paste(overlay, mask=overlay)
-        _outline(image, strengths > STRONG_ATTENTION, palette.ATTENTION)
-        _mark_goal(image, step.index, weights.shape, step)
+    image = enlarged(step.rgb)
+    if focus.decision.tokens is None:
+        return image
+    if "patch-attention" in focus.look.layers and focus.decision.attention is not None:
+        strengths = palette.strengths(focus.patches(focus.weights))
+        image = tinted(image, palette.attention_colors(strengths), strengths)
+        outline(image, strengths > STRONG_ATTENTION, palette.ATTENTION)
+        if (goal := focus.decision.goal_token) is not None and goal // focus.frame_size == step.index:
+            row, column = np.divmod(goal % focus.frame_size, strengths.shape[1])
+            _ring(image, (np.array([column, row]) + 0.5) / strengths.shape[::-1], palette.GOAL)
+    outline(image, focus.patches(np.isin(np.arange(len(focus.kept)), selection.ids)), palette.SELECTED)
+    pose, token = focus.track.estimated_camera(step), selection.token
+    if token is not None and token // focus.frame_size != step.index and pose is not None:
+        hfov_deg = focus.track.recording.header.hfov_deg
+        for at in finite(project(pose, focus.points[[token]], hfov_deg, image.width / image.height)):
+            _ring(image, at, palette.SELECTED, corners=4)  # where a token of an earlier frame lies now
     return image
 
 
-def past_frames(recording: Recording, index: int) -> Image.Image | None:
-    """A strip of earlier frames: patches still in the context at `index` are lit, pruned ones grey."""
-    step = recording[index]
-    if step.decision is None or step.decision.tokens is None:
-        return None
-    grid = step.decision.tokens.norms.shape
-    fates = recording.fates(index).reshape(-1, *grid)
-    strip = Image.new("RGB", STRIP_SIZE, palette.SURFACE)
-    draw, font = ImageDraw.Draw(strip), ImageFont.load_default(15)
-    in_window = (fates == Fate.WINDOW).any(axis=(1, 2))
-    for slot, frame in enumerate(choose_frames(index, int((~in_window).sum()))):
-        kept, left = is_kept(fates[frame]), slot * (TILE[0] + GAP)
-        tile = _lit_patches(recording[frame].rgb, kept)
-        _mark_goal(tile, frame, grid, step)
-        strip.paste(tile, (left, 0))
-        note = "in window" if in_window[frame] else f"{kept.sum()} of {kept.size} kept"
-        draw.text((left + 2, TILE[1] + 5), f"step {frame}", (200, 205, 215), font)
-        draw.text((left + TILE[0] - 2, TILE[1] + 5), note, palette.KEPT, font, anchor="ra")
-    return strip
-
-
-def choose_frames(index: int, past_window: int) -> list[int]:
-    """The newest frame to leave the window, after older ones at a stride that seldom changes."""
-    if past_window <= PAST_FRAMES:
-        return list(range(min(index + 1, PAST_FRAMES)))
-    newest = past_window - 1
-    span = newest if newest < 16 else newest - newest % 8
-    return [slot * span // (PAST_FRAMES - 1) for slot in range(PAST_FRAMES - 1)] + [newest]
+def source_frame(focus: Focus, rgb: np.ndarray, token: int) -> Image.Image:
+    """A token's frame, with its patch marked."""
+    image, frame = enlarged(rgb, 240), token // focus.frame_size
+    outline(image, focus.patches(np.arange(len(focus.kept)) == token, frame), palette.SELECTED)
+    return image
 
 
 def token_crop(rgb: np.ndarray, grid: tuple[int, ...], patch: int) -> Image.Image:
@@ -112,26 +80,27 @@ def token_crop(rgb: np.ndarray, grid: tuple[int, ...], patch: int) -> Image.Imag
     return Image.fromarray(rgb).resize((44, 44), box=box)
 
 
-def _lit_patches(rgb: np.ndarray | None, kept: np.ndarray) -> Image.Image:
-    image = Image.new("RGB", TILE, "grey") if rgb is None else Image.fromarray(rgb).resize(TILE)
-    tile = image.convert("L").point(lambda value: 16 + value * 0.42).convert("RGB")
-    tile.paste(image, mask=Image.fromarray(kept).resize(TILE, Image.Resampling.NEAREST))
-    _outline(tile, kept, palette.KEPT)
-    return tile
+def enlarged(rgb: np.ndarray | None, width: int = CAMERA_WIDTH) -> Image.Image:
+    image = Image.new("RGB", (4, 3), "grey") if rgb is None else Image.fromarray(rgb)
+    return image.resize((width, max(1, round(width * image.height / image.width))), Image.Resampling.BICUBIC)
 
 
-def _outline(image: Image.Image, patches: np.ndarray, color: palette.Color) -> None:
+def tinted(image: Image.Image, colors: np.ndarray, strengths: np.ndarray) -> Image.Image:
+    """A little darker, and with a grid of colours over it, each as opaque as it is strong."""
+    tint = np.dstack([colors, (strengths.clip(0, 1) * 200).astype(np.uint8)])
+    overlay = Image.fromarray(tint).resize(image.size, Image.Resampling.NEAREST)
+    image = image.point(lambda value: value * 0.85)
+    image.paste(overlay, mask=overlay)
+    return image
+
+
+def outline(image: Image.Image, patches: np.ndarray, color: palette.Color) -> None:
     """Draw a line just inside the edge of the chosen patches."""
-    chosen = np.pad(np.asarray(Image.fromarray(patches).resize(image.size, Image.Resampling.NEAREST)), 2)
-    interior = chosen[:-4, 2:-2] & chosen[4:, 2:-2] & chosen[2:-2, :-4] & chosen[2:-2, 4:]
-    image.paste(color, mask=Image.fromarray(chosen[2:-2, 2:-2] & ~interior))
+    chosen = np.pad(np.asarray(Image.fromarray(patches).resize(image.size, Image.Resampling.NEAREST)), 3)
+    interior = chosen[:-6, 3:-3] & chosen[6:, 3:-3] & chosen[3:-3, :-6] & chosen[3:-3, 6:]
+    image.paste(color, mask=Image.fromarray(chosen[3:-3, 3:-3] & ~interior))
 
 
-def _mark_goal(image: Image.Image, frame: int, grid: tuple[int, ...], step: Step) -> None:
-    """Ring the goal token of `step`, if it comes from this frame."""
-    goal = step.decision and step.decision.goal_token
-    if goal is None or goal // (grid[0] * grid[1]) != frame:
-        return
-    row, column = divmod(goal % (grid[0] * grid[1]), grid[1])
-    centre = (column + 0.5) * image.width / grid[1], (row + 0.5) * image.height / grid[0]
-    ImageDraw.Draw(image).circle(centre, image.width / grid[1] * 0.8, outline=palette.GOAL, width=3)
+def _ring(image: Image.Image, at: np.ndarray, color: palette.Color, corners: int = 24) -> None:
+    x, y = at * image.size
+    ImageDraw.Draw(image).regular_polygon((x, y, image.width / 20), corners, 45, outline=color, width=3)

@@ -1,12 +1,14 @@
 """A coloured point cloud that grows from estimated depth and pose, and can be wound back to any step."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
 from ..recordings.geometry import focal_px, pixel_rays, transform
+from ..recordings.schema import Step
 from .track import Track, voxel_keys
 
 VOXEL_M = 0.05
@@ -16,14 +18,30 @@ MAX_BEND = 0.1  # of inverse depth between neighbours; more than this straddles 
 SAME_SURFACE = 1.15  # depths within this ratio
 MUCH_CLOSER = 0.8
 WIDTH = 128  # of the grid that a frame is sampled on
-_POINT = np.dtype([("xyz", "f4", 3), ("rgb", "u1", 3), ("seen_from_m", "f4"), ("born", "i4")], align=True)
+_POINT = np.dtype(
+    [
+        ("xyz", "f4", 3),
+        ("rgb", "u1", 3),
+        ("is_person", "?"),
+        ("seen_from_m", "f4"),
+        ("confidence", "f4"),
+        ("born", "i4"),
+    ]
+)
+
+
+class _Frame(NamedTuple):
+    world_from_camera: np.ndarray
+    points: np.ndarray  # (height, WIDTH) of _POINT
+    nearest: np.ndarray  # the least depth around each
+    usable: np.ndarray
 
 
 class Reconstruction:
     """Each surface is drawn from the frame that saw it closest, as depth errors grow with range.
 
     A point lives from the step that added it to the step that saw its place from much closer, or saw
-    through it: that also clears the trail that a walking person would leave.
+    through it. What the agent takes for a person is left out, as it moves.
     """
 
     def __init__(self, track: Track) -> None:
@@ -41,26 +59,53 @@ class Reconstruction:
         """Take in the steps up to `index`, or as many as fit in the time."""
         deadline = time.monotonic() + budget_s
         while self.steps <= index and time.monotonic() < deadline:
-            step = self._track.recording[self.steps]
-            camera, depth = self._track.estimated_camera(step), step.decision and step.decision.depth_m
-            if camera is None or depth is None:
-                self._retired.append(np.empty(0, _POINT))
-            else:
-                self._retired.append(self._add(depth, step.rgb, camera.astype(np.float32)))
+            frame = self._frame(self._track.recording[self.steps])
+            self._retired.append(np.empty(0, _POINT) if frame is None else self._add(frame))
 
-    def at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+    def at(self, index: int, confidence: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """(N, 3) world points and their uint8 colours, as they stood at a step."""
         groups = self._alive, *self._retired[index + 1 :]
         points = np.concatenate([group.compress(group["born"] <= index) for group in groups])
+        points = points.compress(points["confidence"] >= confidence)
         return points["xyz"], points["rgb"]
 
-    def _add(self, depth_m: np.ndarray, rgb: np.ndarray | None, world_from_camera: np.ndarray) -> np.ndarray:
-        """Take in one frame. Returns the points that it ended."""
-        size = WIDTH, max(1, round(WIDTH * depth_m.shape[0] / depth_m.shape[1]))
-        depth, nearest, smooth = _resample(depth_m, size)
-        usable = smooth & (depth < MAX_RANGE_M)
+    def of_frame(self, step: Step, confidence: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One frame's own points, their colours, and which of them lie on a person."""
+        frame = self._frame(step)
+        if frame is None:
+            points = np.empty(0, _POINT)
+        else:
+            is_low = frame.points["xyz"][..., 1] < frame.world_from_camera[1, 3] + CEILING_ABOVE_CAMERA_M
+            points = frame.points.ravel().compress((frame.usable & is_low).ravel())
+        points = points.compress(points["confidence"] >= confidence)
+        return points["xyz"], points["rgb"], points["is_person"]
 
-        ids, z, pixels = self._in_view(world_from_camera, size)
+    def _frame(self, step: Step) -> _Frame | None:
+        camera, decision = self._track.estimated_camera(step), step.decision
+        if camera is None or decision is None or (depth_m := decision.depth_m) is None:
+            return None
+        camera, size = (
+            camera.astype(np.float32),
+            (WIDTH, max(1, round(WIDTH * depth_m.shape[0] / depth_m.shape[1]))),
+        )
+        depth, nearest, smooth, bend = _resample(depth_m, size)
+        image = Image.new("RGB", size, "lightgrey") if step.rgb is None else Image.fromarray(step.rgb)
+        points = np.zeros(depth.shape, _POINT)
+        points["xyz"] = transform(camera, pixel_rays(size[1], size[0], self._hfov_deg) * depth[..., None])
+        points["rgb"] = np.asarray(image.resize(size, Image.Resampling.BOX))
+        points["seen_from_m"], points["born"] = depth, step.index
+        points["confidence"] = (1 - bend / MAX_BEND).clip(0) * (1 - (depth / MAX_RANGE_M) ** 2).clip(0)
+        labels = self._track.recording.header.token_labels
+        if "person" in labels and decision.tokens is not None and decision.tokens.labels is not None:
+            is_person = Image.fromarray(decision.tokens.labels == labels.index("person"))
+            points["is_person"] = np.asarray(is_person.resize(size, Image.Resampling.NEAREST))
+        return _Frame(camera, points, nearest, smooth & (depth < MAX_RANGE_M))
+
+    def _add(self, frame: _Frame) -> np.ndarray:
+        """Take in one frame. Returns the points that it ended."""
+        world_from_camera, points, nearest, usable = frame
+        depth, usable = points["seen_from_m"], usable & ~points["is_person"]
+        ids, z, pixels = self._in_view(world_from_camera, depth.shape[::-1])
         on_surface = usable[pixels] & (z < depth[pixels] * SAME_SURFACE) & (z > depth[pixels] / SAME_SURFACE)
         outdone = on_surface & (depth[pixels] < self._alive["seen_from_m"][ids] * MUCH_CLOSER)
         ended = outdone | (z < nearest[pixels] / SAME_SURFACE)
@@ -68,12 +113,8 @@ class Reconstruction:
         covered[tuple(axis[on_surface & ~outdone] for axis in pixels)] = True
         usable &= np.logical_not(ndimage.grey_closing(covered, 3))
 
-        xyz = transform(world_from_camera, pixel_rays(size[1], size[0], self._hfov_deg) * depth[..., None])
-        usable &= xyz[..., 1] < world_from_camera[1, 3] + CEILING_ABOVE_CAMERA_M
-        image = Image.new("RGB", size, "lightgrey") if rgb is None else Image.fromarray(rgb)
-        seen = np.empty(usable.sum(), _POINT)
-        seen["xyz"], seen["seen_from_m"], seen["born"] = xyz[usable], depth[usable], self.steps
-        seen["rgb"] = np.asarray(image.resize(size, Image.Resampling.BOX))[usable]
+        usable &= points["xyz"][..., 1] < world_from_camera[1, 3] + CEILING_ABOVE_CAMERA_M
+        seen = points.ravel().compress(usable.ravel())
         keys, first = np.unique(voxel_keys(seen["xyz"], VOXEL_M), return_index=True)
         new = first[~np.isin(keys, voxel_keys(self._alive["xyz"][ids[~ended]], VOXEL_M))]
 
@@ -83,7 +124,7 @@ class Reconstruction:
         return before.compress(~stays)
 
     def _in_view(
-        self, world_from_camera: np.ndarray, size: tuple[int, int]
+        self, world_from_camera: np.ndarray, size: tuple[int, ...]
     ) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """The living points that fall in a camera's picture: indices, depths, and rows and columns."""
         x, y, z = world_from_camera[:3, :3].T @ (self._alive["xyz"] - world_from_camera[:3, 3]).T
@@ -94,7 +135,7 @@ class Reconstruction:
 
 
 def _resample(depth_m: np.ndarray, size: tuple[int, int]) -> list[np.ndarray]:
-    """Depth at `size`, the nearest depth around each pixel, and which pixels are clear of edges."""
+    """Depth at `size`, the nearest depth around each pixel, which pixels are clear of edges, and how bent."""
     depth = np.nan_to_num(depth_m, posinf=0.0).clip(0).astype(np.float32)
     nearest = ndimage.minimum_filter(depth, 3)
     # Inverse depth is linear across a plane, so a floor seen at a grazing angle has no curvature and stays.
@@ -109,4 +150,5 @@ def _resample(depth_m: np.ndarray, size: tuple[int, int]) -> list[np.ndarray]:
         1 / resize(inverse, Image.Resampling.BILINEAR),
         resize(nearest, Image.Resampling.NEAREST),
         resize(smooth, Image.Resampling.BILINEAR) > 0.99,
+        resize(bend, Image.Resampling.BILINEAR),
     ]

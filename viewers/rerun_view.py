@@ -1,4 +1,4 @@
-"""The camera, depth, past frames and signals, as a byte stream for Rerun's web viewer."""
+"""The camera, depth and signals, as a byte stream for Rerun's web viewer."""
 
 import uuid
 
@@ -7,7 +7,8 @@ import rerun as rr
 import rerun.blueprint as rrb
 
 from . import palette, pictures
-from .track import CONFIDENCE, Track
+from .focus import Focus
+from .track import CONFIDENCE, SHARE, Track
 
 TIMELINE = "step"
 MAX_DEPTH_M = 6.0
@@ -30,16 +31,11 @@ class RerunView:
         self._signals_sent = 0
         self._layout: tuple[str, int] | None = None
 
-    def draw(self, index: int, plot: str, with_attention: bool, height_px: int) -> bytes:
+    def draw(self, focus: Focus, plot: str, height_px: int) -> bytes:
         """The RRD bytes that bring the viewer to a step."""
-        recording = self._track.recording
-        step = recording[index]
-        for name, image in (
-            ("camera", pictures.camera(step, with_attention)),
-            ("past", pictures.past_frames(recording, index)),
-        ):
-            if image is not None:
-                self._stream.log(name, rr.Image(np.asarray(image)), static=True)
+        step = focus.step
+        if camera := pictures.camera(focus):
+            self._stream.log("camera", rr.Image(np.asarray(camera)), static=True)
         if step.decision is not None and step.decision.depth_m is not None:
             depth = step.decision.depth_m.astype(np.float32)
             image = rr.DepthImage(depth, meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M))
@@ -91,13 +87,12 @@ def _blueprint(plot: str, height_px: int) -> rrb.Blueprint:
         titlebar=False,
         plot_legend=rrb.PlotLegend(visible=False),
         axis_x=rrb.TimeAxis(view_range=span, zoom_lock=True),
-        axis_y=rrb.ScalarAxis(range=(-0.03, 1.03)) if plot == CONFIDENCE else None,
+        axis_y=rrb.ScalarAxis(range=(-0.03, 1.03)) if plot in (CONFIDENCE, SHARE) else None,
         background=rrb.archetypes.PlotBackground(color=palette.SURFACE),
     )
-    upper, lower = (max(share * height_px - CAPTION_PX, 1) for share in (0.35, 0.3))
+    upper = max(0.35 * height_px - CAPTION_PX, 1)
     side = rrb.Vertical(picture("depth"), gap(), signals, row_shares=[upper, CAPTION_PX, upper])
-    top = rrb.Horizontal(picture("camera"), side, column_shares=[59, 41])
     return rrb.Blueprint(
-        rrb.Vertical(top, gap(), picture("past"), row_shares=[2 * upper + CAPTION_PX, CAPTION_PX, lower]),
+        rrb.Horizontal(picture("camera"), side, column_shares=[59, 41]),
         rrb.TimePanel(state="hidden", timeline=TIMELINE, play_state="paused"),
     )

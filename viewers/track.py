@@ -7,10 +7,9 @@ import numpy as np
 from ..recordings.geometry import camera_pose, forward, heading_of, transform
 from ..recordings.recording import Recording
 from ..recordings.runs import Moment
-from ..recordings.schema import Action, Decision, Step, is_kept
+from ..recordings.schema import SHARES, Action, Decision, Fate, Step, is_kept
 
-DEFAULT_VOXEL_M = 0.25
-CONFIDENCE, TOKENS, DRIFT = "Confidence", "Tokens", "Position error (m)"
+CONFIDENCE, TOKENS, DRIFT, SHARE = "Confidence", "Tokens", "Position error (m)", "Attention share"
 
 Signals = dict[tuple[str, str], float]  # (plot, line) -> value
 
@@ -24,7 +23,7 @@ class Track:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         self.signals: list[Signals] = []
-        self.events: list[Moment] = []
+        self.events = [Moment(x.step, "parting", f"forked: {x}") for x in recording.header.changes]
         self._true: list[np.ndarray] = []
         self._estimated: list[np.ndarray] = []
         truth = recording.without_image(0).truth
@@ -48,7 +47,9 @@ class Track:
             self._true.append(np.full(3, np.nan) if step.truth is None else step.truth.position)
             self._estimated.append(np.full(3, np.nan) if pose is None else pose[0])
             self.signals.append(self._signals(index, step))
-            if index and step.instruction != self.recording.without_image(index - 1).instruction:
+            if index and (
+                step.instructed or step.instruction != self.recording.without_image(index - 1).instruction
+            ):
                 self.events.append(Moment(index, "instruction", step.instruction))
             if step.truth is not None and step.truth.touched_person:
                 self.events.append(Moment(index, "contact", "touched a person"))
@@ -87,13 +88,13 @@ class Track:
         """(N, 3) world points of every token up to a step, by id; NaN where a token has none."""
         return transform(self.world_from_agent, self.recording.token_points(index))
 
-    def occupancy(self, index: int, chosen: np.ndarray) -> tuple[np.ndarray, float]:
-        """World centres and edge length of the agent's finest voxels that hold one of the chosen tokens."""
-        voxel_m = self.recording.header.settings.get("voxel_m")
-        voxel_m = voxel_m if isinstance(voxel_m, float) and voxel_m > 0 else DEFAULT_VOXEL_M
-        points = finite(self.recording.token_points(index)[chosen])
-        _, first = np.unique(voxel_keys(points, voxel_m), return_index=True)
-        return transform(self.world_from_agent, (np.floor(points[first] / voxel_m) + 0.5) * voxel_m), voxel_m
+    def spaced_cameras(self, index: int, spacing_m: float) -> dict[int, np.ndarray]:
+        """Estimated cameras up to a step, by step, each that far from the one before."""
+        cameras, last = {}, np.full(3, np.inf)
+        for step, position in enumerate(self._estimated[: index + 1]):
+            if np.linalg.norm(position - last) >= spacing_m:
+                cameras[step], last = self.estimated_camera(self.recording.without_image(step)), position
+        return cameras
 
     def plan(self, step: Step) -> list[tuple[Action, np.ndarray, float]]:
         """The likeliest next actions up to a stop, each with the position and heading that it leads to."""
@@ -117,8 +118,12 @@ class Track:
             signals[CONFIDENCE, "action"] = decision.action_probs[0].max()
             signals[CONFIDENCE, "stop"] = decision.action_probs[0, Action.STOP]
         if decision.tokens is not None:
-            kept = is_kept(self.recording.fates(index))
+            fates = self.recording.fates(index)
+            kept = is_kept(fates)
             signals[TOKENS, "kept"], signals[TOKENS, "pruned"] = kept.sum(), (~kept).sum()
+            if decision.attention is not None:
+                shares = decision.attention.shares(fates == Fate.WINDOW)
+                signals |= {(SHARE, name): share for name, share in zip(SHARES[:3], shares, strict=False)}
         signals[DRIFT, "error"] = np.linalg.norm(self._true[index] - self._estimated[index])
         for name, value in decision.scalars.items():
             signals[(CONFIDENCE, "goal") if name == "goal_confidence" else (name, name)] = value

@@ -13,6 +13,25 @@ from viser.transforms import SO3
 
 from .pictures import FloorPlan
 
+UP = np.array([0.0, 1.0, 0.0])
+CUBE = trimesh.creation.box()
+BALL = trimesh.creation.icosphere(1)
+
+
+def segments(path: np.ndarray) -> np.ndarray:
+    """(N, 2, 3) line segments along a path, leaving out where it stands still."""
+    return np.stack([path[:-1], path[1:]], axis=1)[(path[:-1] != path[1:]).any(axis=1)]
+
+
+def ring(centre: np.ndarray, radius_m: float, second_axis: np.ndarray, corners: int = 24) -> np.ndarray:
+    angles = np.linspace(0, 2 * np.pi, corners + 1)[:, None]
+    return segments(centre + radius_m * (np.cos(angles) * (1, 0, 0) + np.sin(angles) * second_axis))
+
+
+def box_edges(corners: np.ndarray) -> np.ndarray:
+    """The twelve segments of a box with (2, 2, 2, 3) corners."""
+    return np.concatenate([np.moveaxis(corners, axis, 2).reshape(4, 2, 3) for axis in range(3)])
+
 
 class Nodes:
     """Nodes are updated in place, and hidden rather than removed, so that a browser builds each once."""
@@ -55,12 +74,15 @@ class Nodes:
         colors: ArrayLike,
         scale: ArrayLike = 1.0,
         wxyz: ArrayLike = (1, 0, 0, 0),
+        opacity: float | None = None,
     ) -> None:
         linear = 255 * (np.asarray(colors) / 255) ** 2.2  # Viser takes these colours to be linear light
         add = partial(self._scene.add_batched_meshes_simple, vertices=mesh.vertices, faces=mesh.faces)
         self._put(
             name,
-            partial(add, lod="off", flat_shading=True, cast_shadow=False, receive_shadow=False),
+            partial(
+                add, lod="off", flat_shading=True, opacity=opacity, cast_shadow=False, receive_shadow=False
+            ),
             batched_positions=at.astype(np.float32),
             batched_wxyzs=np.full((len(at), 4), wxyz, np.float32),
             batched_scales=np.full(len(at), scale, np.float32),

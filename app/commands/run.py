@@ -1,10 +1,13 @@
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .options import SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+
+if TYPE_CHECKING:
+    from ...recordings.recording import Recording
 
 ENDINGS = {
     "stop": "The agent stopped",
@@ -44,7 +47,6 @@ def run(
     from ...episodes.simulators import open_simulator, scene_warnings
     from ...sim.body import Body
 
-    path = []
     with (
         closing(
             open_simulator(scene, Body(), up=up.value, habitat=habitat, people=people, seed=seed)
@@ -54,17 +56,23 @@ def run(
     ):
         episode.instruct(instruction)
         while not episode.stop_reason:
-            path.append(world.truth().position)
             episode.step()
             progress.update()
+    show(*walk_report(episode.recording, scene_warnings(world)), as_json)
+
+
+def walk_report(recording: "Recording", warnings: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """The JSON and the lines that say how a simulated episode went."""
+    truths = (recording.without_image(index).truth for index in range(len(recording)))
+    path = [truth.position for truth in truths if truth]
     report = {
-        "recording": out.absolute(),
+        "recording": recording.path and recording.path.absolute(),
         "steps": len(path),
-        "stop_reason": episode.stop_reason,
+        "stop_reason": recording.stop_reason,
         "path": path,
-        "simulator": episode.recording.header.simulator,
-        "warnings": scene_warnings(world),
+        "simulator": recording.header.simulator,
+        "warnings": warnings,
     }
+    ending = ENDINGS.get(str(recording.stop_reason), "The episode was ended")
     end = ", ".join(f"{value:.2f}" for value in path[-1])
-    lines = [f"{ENDINGS[episode.stop_reason]} at ({end}), after {len(path)} steps.", f"Recorded to {out}"]
-    show(report, lines, as_json)
+    return report, [f"{ending} at ({end}), after {len(path)} steps.", f"Recorded to {recording.path}"]

@@ -121,7 +121,10 @@ export class ViserViewer {
       body * { visibility: hidden !important; background: none !important }
       body canvas { visibility: visible !important }`;
     inner.document.head.append(style);
-    inner.addEventListener("pointermove", (event) => event.buttons && onOrbit(), true);
+    let pressed; // a click that selects may slip by a pixel or two
+    inner.addEventListener("pointerdown", (event) => (pressed = event), true);
+    const hasMoved = (event) => pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > 3;
+    inner.addEventListener("pointermove", (event) => event.buttons && hasMoved(event) && onOrbit(), true);
     inner.addEventListener("wheel", onOrbit, true);
     if (drawsOnCpu()) forgoAntialiasing(inner); // which would double the time of a paint
   }

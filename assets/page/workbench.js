@@ -1,7 +1,10 @@
 // Shows the frames that the server sends, and asks for the next only once the last is on screen.
 
+import { Filmstrip } from "./filmstrip.js";
+import { listenToMap, showMap } from "./map.js";
 import { RerunViewer, ViserViewer } from "./viewers.js";
 import { $, dispatchKey, onKey, onView } from "./views.js";
+import { listenToDrawer, showDrawer } from "./why.js";
 
 const KEYS = { ArrowUp: 1, KeyW: 1, ArrowLeft: 2, KeyA: 2, ArrowRight: 3, KeyD: 3 };
 const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
@@ -9,6 +12,7 @@ const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
 export const rerun = new RerunViewer();
 export const viser = new ViserViewer();
 let socket;
+let filmstrip;
 let onConnected;
 /** Resolves to this tab's id once the server knows it, or never will. */
 export const connected = new Promise((resolve) => (onConnected = resolve));
@@ -34,21 +38,24 @@ export function tellGradio(what) {
 }
 
 function sendLayers() {
-  send("layers", { names: [...all("[data-layer]:checked")].map((box) => box.dataset.layer) });
+  send("look", { values: { layers: [...all("[data-layer]:checked")].map((box) => box.dataset.layer) } });
 }
 
 async function show(next, rrd) {
   const changed = (key) => next[key] !== frame[key];
   if (!frame.flags) tellGradio("opened");
+  if (frame.flags && next.flags.tab === "episode" && changed("recording")) tellGradio("opened");
   if (changed("controls")) tellGradio("controls");
   if (changed("notice") || changed("requests")) notify(next.notice);
   if (next.step === wanted || changed("recording")) wanted = null;
   frame = next;
 
-  const { map, ...panels } = frame.parts;
+  const { map, film, ...panels } = frame.parts;
   if (map) showMap(map);
   for (const [id, html] of Object.entries(panels)) $(id).innerHTML = html;
   Object.assign($("workbench").dataset, frame.flags);
+  if (film) filmstrip.show(film, frame.size);
+  showDrawer(frame);
   for (const element of all("[data-needs]")) {
     const absent = !frame.present[element.dataset.needs];
     element.classList.toggle("absent", absent);
@@ -57,7 +64,7 @@ async function show(next, rrd) {
   $("cursor").max = frame.last;
   $("cursor").value = wanted ?? frame.step;
   $("position").textContent = `step ${frame.step} of ${frame.last}`;
-  $("status").textContent = frame.status;
+  $("status").textContent = $("status").title = frame.status;
   $("download").hidden = frame.download === null;
   $("download").value = frame.download ?? 0;
   if (frame.still) Object.assign($("still"), { src: frame.still, hidden: false });
@@ -73,15 +80,6 @@ async function show(next, rrd) {
   $("workbench").dispatchEvent(new CustomEvent("drawn", { detail: frame }));
 }
 
-function showMap({ bounds, plan }) {
-  const [x, y, width, height] = bounds;
-  // Less most of the margin that a plan comes with.
-  $("map").setAttribute("viewBox", [x + 0.6, y + 0.6, width - 1.2, height - 1.2].join(" "));
-  for (const [name, value] of Object.entries({ x, y, width, height, href: plan })) {
-    $("plan").setAttribute(name, value);
-  }
-}
-
 function driveOrSeek(event, { view, tab }) {
   const action = KEYS[event.code];
   const live = tab === "live";
@@ -89,30 +87,6 @@ function driveOrSeek(event, { view, tab }) {
   if (live) send("drive", { action, text: document.querySelector("#instruction input, #instruction textarea").value });
   else if (action !== 1) seek((wanted ?? frame.step) + (action === 2 ? -1 : 1));
   return true;
-}
-
-function listenToMap() {
-  const onMap = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform($("map").getScreenCTM().inverse());
-  const aim = (from, to) => {
-    for (const [name, value] of Object.entries({ x1: from.x, y1: from.y, x2: to.x, y2: to.y })) {
-      $("aim").setAttribute(name, value);
-    }
-  };
-  let start = null;
-  $("map").onpointerdown = (event) => {
-    if ($("workbench").dataset.tab !== "live" || event.button) return;
-    start = onMap(event);
-    $("map").setPointerCapture(event.pointerId);
-  };
-  $("map").onpointermove = (event) => start && aim(start, onMap(event));
-  $("map").onpointerup = (event) => {
-    if (!start) return;
-    const end = onMap(event);
-    const [dx, dz] = [end.x - start.x, end.y - start.y];
-    send("place", { x: start.x, z: start.y, heading: Math.hypot(dx, dz) > 0.4 ? Math.atan2(-dx, -dz) : null });
-    aim(start, start);
-    start = null;
-  };
 }
 
 /** The server enforces the limit too, but only after the browser has sent that much. */
@@ -142,15 +116,12 @@ function listen() {
   window.addEventListener("pointerover", ({ target }) => {
     if (target.matches?.("#suggestions button")) target.title = target.innerText; // a long one is cut short
   });
-  listenToMap();
-}
-
-function stopFollowing() {
-  const [box] = all("[data-layer=follow]:checked");
-  box?.click();
+  listenToMap(send);
+  listenToDrawer(send, seek);
 }
 
 function startViewers(visit, rerunFolder) {
+  const stopFollowing = () => frame.flags?.camera !== "free" && send("look", { values: { camera: "free" } });
   viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, dispatchKey);
   rerun.start($("rerun"), rerunFolder, seek, dispatchKey).then(
     () => new ResizeObserver(() => send("rerun-height", { pixels: $("pictures").clientHeight })).observe($("pictures")),
@@ -173,6 +144,7 @@ export function connect(visit, rerunFolder) {
     notify("The connection to NavLens is lost. Start it again if it has stopped, then reload this page.");
   };
   socket.onopen = () => {
+    filmstrip = new Filmstrip($("film"), `visit/${visit}`, (value) => send("select", { kind: "token", value }));
     listen();
     sendLayers();
     onConnected(visit);

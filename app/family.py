@@ -43,7 +43,7 @@ class Member:
 
     def relatives(self) -> tuple[np.ndarray, ...]:
         """The true paths to draw beside this one: its original's and its branches'."""
-        paths = [self.recording.header.parent_path]
+        paths: list[tuple[object, ...]] = [self.recording.header.parent_path]
         for branch in self.branches:
             steps = map(branch.recording.without_image, range(len(branch.recording)))
             paths.append(tuple(step.truth.position for step in steps if step.truth))

@@ -52,7 +52,7 @@ def panes(member: Member, focus: Focus, cells: Slice | None, is_still: bool) -> 
     inquiry, look = member.inquiry, focus.look
     is_head = look.pane == "attention" and look.probe == "heads" and explanation(inquiry, focus.step.index)
     is_simulated = bool(inquiry.lab_settings) or (look.pane == "lab" and look.mask != "lab")
-    parts = {
+    parts: dict[str, str] = {
         "which-heads": render("why.chip", text=attention_pane.heads_name(look) if is_head else ""),
         "which-mask": render("why.chip", text="simulated in the lab" * is_simulated),
     }

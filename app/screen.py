@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..recordings.errors import NavLensError
-from ..recordings.geometry import pixel_rays, transform
+from ..recordings.geometry import transform, unproject
 from ..recordings.recording import Recording
 from ..viewers import layers, panels, pictures
 from ..viewers.filmstrip import filmstrip
@@ -149,7 +149,7 @@ class Screen:
         if "true-points" in look.layers and step.truth:
             with suppress(NavLensError):  # the Geometry pane says why there is no true depth
                 depth_m = inquiry.world.view(step.index).depth_m
-                local = pixel_rays(*depth_m.shape, track.recording.header.hfov_deg) * depth_m[..., None]
+                local = unproject(depth_m, track.recording.header.hfov_deg)
                 space = replace(
                     space, true_points=transform(step.truth.world_from_camera, local[depth_m > 0])
                 )

@@ -33,7 +33,7 @@ def describe(visit: Visit) -> dict[str, Any]:
         status = f"Downloading the agent's encoders: {progress:.0%}"
     elif visit.tab == "episode":
         changes = recording.header.changes
-        what = f"Branch from step {changes[-1].step} ({changes[-1]})" if changes else "Replay"
+        what = f"Branch from step {changes[-1].step}" if changes else "Replay"
         status = f"{what}: {ENDINGS.get(recording.stop_reason, recording.stop_reason)}"
     elif unavailable:
         status = "The encoders could not be downloaded. Replay still works."

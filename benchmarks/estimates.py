@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 from navlens.agent.percept import Pose
+from navlens.agent.walk import COMMANDED
 from navlens.analysis.intervals import mean
 from navlens.episodes.trials import Trial, suite_trial
 from navlens.recordings.reader import open_recording
-from navlens.recordings.schema import Action, Fate, Step, is_kept
+from navlens.recordings.schema import Fate, Step, is_kept
 from navlens.sim.labels import CATEGORIES
 from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
@@ -28,7 +29,7 @@ def measure(path: Path, trial: Trial) -> dict[str, float]:
     fates = recording.fates(len(steps) - 1)
     history = fates[fates != Fate.WINDOW]
     pruned = {"share_of_history_pruned": 1 - is_kept(history).mean()} if len(history) else {}
-    return _depth_errors(steps, trial, recording.header.noisy) | _drifts(steps, trial) | pruned
+    return _depth_errors(steps, trial, recording.header.noisy) | _drifts(steps) | pruned
 
 
 def _depth_errors(steps: list[Step], trial: Trial, noisy: bool) -> dict[str, float]:
@@ -49,7 +50,7 @@ def _depth_errors(steps: list[Step], trial: Trial, noisy: bool) -> dict[str, flo
     )
 
 
-def _drifts(steps: list[Step], trial: Trial) -> dict[str, float]:
+def _drifts(steps: list[Step]) -> dict[str, float]:
     """The final position's error as a share of the path, by the agent's pose and by the commands alone."""
     first, last = steps[0], steps[-1]
     length_m = np.linalg.norm(np.diff([step.truth.position for step in steps], axis=0), axis=1).sum()
@@ -57,15 +58,9 @@ def _drifts(steps: list[Step], trial: Trial) -> dict[str, float]:
         return {}
     world_from_agent = first.truth.world_from_camera @ np.linalg.inv(first.decision.agent_from_camera)
     slip = (world_from_agent @ last.decision.agent_from_camera - last.truth.world_from_camera)[:3, 3]
-    turn = np.radians(trial.body.turn_deg)
-    motions = {
-        Action.FORWARD: (trial.body.step_m, 0, 0),
-        Action.LEFT: (0, 0, turn),
-        Action.RIGHT: (0, 0, -turn),
-    }
     reckoned = Pose(first.truth.position, first.truth.heading)
     for step in steps[:-1]:
-        reckoned = reckoned.moved(np.array(motions[step.action]))
+        reckoned = reckoned.moved(COMMANDED[step.action])
     return {
         "drift": np.linalg.norm(slip) / length_m,
         "dead_reckoning_drift": np.linalg.norm(reckoned.position - last.truth.position) / length_m,

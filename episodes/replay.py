@@ -24,7 +24,7 @@ from .world import apply_changes, check_same, same_world
 
 SAME_PROBABILITY = 1e-3
 SKY_M = 10.0  # the depth that training gives a ray that hits nothing
-Progress = Callable[[int], None]  # is told each step, and may raise to end the work
+Progress = Callable[[int], object]  # is told each step, and may raise to end the work
 
 
 class Replay:

@@ -44,6 +44,11 @@ def pixel_rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
     return rays
 
 
+def unproject(depth_m: np.ndarray, hfov_deg: float) -> np.ndarray:
+    """(height, width, 3) the points of a planar depth map, in its camera's frame."""
+    return pixel_rays(depth_m.shape[0], depth_m.shape[1], hfov_deg) * depth_m[..., None]
+
+
 def project(pose: np.ndarray, points: np.ndarray, hfov_deg: float, aspect: float) -> np.ndarray:
     """(N, 2) where (N, 3) points fall in the picture of a camera at `pose`, from 0 to 1. NaN outside it."""
     local = transform(np.linalg.inv(pose), points)

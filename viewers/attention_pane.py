@@ -12,7 +12,7 @@ from .panels import ACTION_NAMES
 from .templates import render, sparkline
 
 LISTED_FRAMES = 4
-FUSION_SCALE = 0.01, 0.5
+FUSION_SCALE = 0.004, 0.1
 
 
 def chosen_attention(explanation: Explanation, look: Look) -> Attention:

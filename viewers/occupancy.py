@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..recordings.geometry import pixel_rays, transform
+from ..recordings.geometry import transform, unproject
 from .reconstruction import MAX_RANGE_M
 from .track import Track, voxel_keys
 
 CELL_M = 0.2
 UNKNOWN, FREE, OCCUPIED = range(3)
-RAYS = 24, 64  # at most, a frame
+RAYS = 48, 64  # at most, a frame. Fewer would leave holes in a far wall
 _ALONG_M = np.arange(CELL_M / 2, MAX_RANGE_M, CELL_M, dtype=np.float32)
 
 
@@ -52,7 +52,7 @@ class Occupancy:
         some = tuple(
             slice(None, None, -(-size // most)) for size, most in zip(depth_m.shape, RAYS, strict=True)
         )
-        rays = pixel_rays(*depth_m.shape, self._track.recording.header.hfov_deg)[some].reshape(-1, 3)
+        rays = unproject(np.ones_like(depth_m), self._track.recording.header.hfov_deg)[some].reshape(-1, 3)
         depth_m = depth_m[some].reshape(-1, 1)
         surfaces = (rays * depth_m)[(depth_m[:, 0] > 0) & (depth_m[:, 0] < MAX_RANGE_M)]
         passed = (rays[:, None] * _ALONG_M[:, None])[depth_m - CELL_M / 2 > _ALONG_M]

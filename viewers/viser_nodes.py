@@ -61,6 +61,8 @@ class Nodes:
         add = partial(self._scene.add_point_cloud, precision="float32", point_shading="flat")
         add = partial(add, point_size=size_m, point_shape=shape)
         self._put(name, add, points=points.astype(np.float32), colors=np.array(colors, np.uint8))
+        if name in self._drawn:
+            self._handles[name].point_size = size_m
 
     def lines(self, name: str, segments: np.ndarray, color: tuple[int, int, int], pixels: float) -> None:
         add = partial(self._scene.add_line_segments, colors=color, thickness=pixels, thickness_units="screen")

@@ -13,6 +13,7 @@ from .viser_nodes import BALL, CUBE, UP, Nodes, box_edges, ring
 
 MOST_ATTENDED = 24  # of the window's tokens, and as many again of memory's
 ATTENTION_RAYS = 5
+SEEN_FROM_INSIDE = 0.25  # the size of marks in the agent's own view, where they are close
 MAX_PRUNED = 20_000  # the newest
 LIFT = 0.1 * framing.AXES[2]  # marks stand clear of the surfaces that they lie on
 
@@ -24,14 +25,16 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
     heights = focus.points[:, 1] - (pose[0][1] if pose else 0.0)
     under_cut = heights < track.camera_height_m + CEILING_ABOVE_CAMERA_M
     drawn, targets = [focus.selection.ids], []
-    for name, layer, chosen, color, size_m, shape in (
-        ("kept", "kept", focus.kept & ~focus.in_window, palette.KEPT, 0.065, "circle"),
-        ("window", "kept", focus.in_window, palette.KEPT, 0.03, "circle"),
-        ("pruned", "pruned", ~focus.kept, palette.PRUNED, 0.06, "diamond"),
+    scale = SEEN_FROM_INSIDE if focus.look.camera == "eye" else 1.0
+    for name, layer, chosen, color, size_m in (
+        ("kept", "kept", focus.kept & ~focus.in_window, palette.KEPT, 0.065),
+        ("window", "kept", focus.in_window, palette.KEPT, 0.03),
+        ("pruned", "pruned", ~focus.kept, palette.PRUNED, 0.06),
     ):
         if layer in layers:
             drawn.append(np.flatnonzero(under_cut & chosen)[-MAX_PRUNED if name == "pruned" else 0 :])
-            nodes.points(name, lifted[drawn[-1]], color, size_m, shape)
+            shape = "diamond" if name == "pruned" else "circle"
+            nodes.points(name, lifted[drawn[-1]], color, size_m * scale, shape)
     if "voxels" in layers:
         ids, centres, edges_m = voxels(focus, under_cut & focus.kept & ~focus.in_window)
         turn = SO3.from_matrix(track.world_from_agent[:3, :3]).wxyz
@@ -39,10 +42,9 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
         targets.append(Targets("voxel", ids, centres, edges_m * 0.55))
     if "attention" in layers:
         ids, strengths = most_attended(focus)
-        nodes.shapes(
-            "attention", BALL, lifted[ids], palette.attention_colors(strengths), 0.03 + 0.1 * strengths
-        )
-        if (camera := track.estimated_camera(focus.step)) is not None:
+        radii_m = (0.03 + 0.1 * strengths) * scale
+        nodes.shapes("attention", BALL, lifted[ids], palette.attention_colors(strengths), radii_m)
+        if (camera := track.estimated_camera(focus.step)) is not None and scale == 1:
             rays = np.stack(np.broadcast_arrays(camera[:3, 3], lifted[ids[:ATTENTION_RAYS]]), axis=1)
             nodes.lines("attention-rays", rays, palette.ATTENTION, 1.2)
         drawn.append(ids)
@@ -84,9 +86,9 @@ def _selection(nodes: Nodes, focus: Focus, lifted: np.ndarray) -> None:
         marks += [_pin(point, 0.9, corners=4) for point in finite(focus.points[[selection.token]])]
     nodes.lines("selection", np.concatenate(marks), palette.SELECTED, 3)
     is_kept = focus.kept[selection.ids]
-    for name, ids, shape in (("kept", is_kept, "circle"), ("pruned", ~is_kept, "diamond")):
-        at = finite(lifted[selection.ids[ids]] + LIFT / 5)[-MAX_PRUNED:]
-        nodes.points(f"selected-{name}", at, palette.SELECTED, 0.1 if name == "kept" else 0.05, shape)
+    kept, pruned = (finite(lifted[selection.ids[x]] + LIFT / 5)[-MAX_PRUNED:] for x in (is_kept, ~is_kept))
+    nodes.points("selected-kept", kept, palette.SELECTED, 0.1, "circle")
+    nodes.points("selected-pruned", pruned, palette.SELECTED, 0.05, "diamond")
 
 
 def _pin(point: np.ndarray, height_m: float, corners: int = 24) -> np.ndarray:

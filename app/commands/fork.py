@@ -54,7 +54,7 @@ def fork(
 
     replay = Replay(original, agent)
     with tqdm(desc="Replaying", unit=" steps", leave=False, disable=None) as progress:
-        branch = replay.fork(change, out, lambda _: progress.update() and None)
+        branch = replay.fork(change, out, lambda _: progress.update())
     report, lines = walk_report(branch, [*original.warnings, *replay.warnings])
     parts_at = branch.first_other_action(original)
     course = (

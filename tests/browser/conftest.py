@@ -27,7 +27,7 @@ class Tab:
         self.page.wait_for_selector(ready)
         if screens is not None:
             (self.id,) = set(screens) - others
-            self.visit = screens[self.id].visit
+            self.screen, self.visit = screens[self.id], screens[self.id].visit
         self.notice, self.status = self.page.locator("#notice"), self.page.locator("#status")
         self.instruction = self.page.locator("#instruction input")
         self.suggestions = self.page.locator("#suggestions button:visible")

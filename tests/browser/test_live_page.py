@@ -42,7 +42,7 @@ def suggested(tab):
 def test_the_demo_is_on_screen_at_first_and_the_page_fits_the_window(tab):
     expect(tab.status).to_contain_text("recorded demo")
     demo = open_recording(DEMO)
-    expect(tab.page.locator("#words")).to_have_text(demo[len(demo) * 3 // 4].instruction)
+    expect(tab.page.locator("#words")).to_have_text(demo[len(demo) * 7 // 8].instruction)
     size = tab.page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     rail = tab.page.locator("#transport").bounding_box()
     assert size == [1440, 900] and rail["y"] + rail["height"] <= 900
@@ -86,7 +86,7 @@ def test_the_agent_follows_a_typed_instruction_and_its_recording_reopens_and_scr
     tab.drawn(last)
 
 
-def test_the_plot_the_keys_and_the_inspector_move_the_one_cursor(tab):
+def test_the_plot_the_keys_and_the_filmstrip_move_the_one_cursor(tab):
     tab.turn_to("Episode")
     tab.choose("recording", tab.visit.recordings()[DEMO])
     tab.until(lambda: tab.visit.recording.path == DEMO)
@@ -97,9 +97,9 @@ def test_the_plot_the_keys_and_the_inspector_move_the_one_cursor(tab):
     tab.drawn(last - 1)
     tab.page.keyboard.press("ArrowLeft")
     tab.drawn(last - 2)
-    frame = tab.page.locator("#tokens .token").last.get_attribute("data-seek")
-    tab.page.locator("#tokens .token").last.click()
-    tab.drawn(frame)
+    tab.scrub(3)
+    tab.page.locator("#film button[data-seek='2']").click()
+    tab.drawn(2)
 
     plot = tab.page.locator(".captions .signals").bounding_box()
     middle = plot["x"] + plot["width"] / 2, plot["y"] + plot["height"] / 2
@@ -115,8 +115,8 @@ def test_the_plot_the_keys_and_the_inspector_move_the_one_cursor(tab):
 
     tab.page.locator("#viser").hover()
     tab.page.mouse.wheel(0, 100)
-    expect(tab.page.get_by_label("Follow")).not_to_be_checked()
-    tab.page.get_by_label("Follow").check()
+    expect(tab.page.get_by_label("3D camera")).to_have_value("free")
+    tab.page.get_by_label("3D camera").select_option("follow")
     tab.page.locator("#cursor").hover()
 
 

@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from navlens.agent.settings import Settings
+from navlens.episodes.lab import Lab
 from navlens.recordings.geometry import camera_pose
 from navlens.recordings.recording import Recording
 from navlens.recordings.schema import Decision, Header, Step
 from navlens.viewers import framing
+from navlens.viewers.focus import Focus
+from navlens.viewers.occupancy import CELL_M, FREE, OCCUPIED, UNKNOWN, Occupancy
 from navlens.viewers.reconstruction import VOXEL_M, Reconstruction
 from navlens.viewers.track import DRIFT, Track
+from navlens.viewers.viser_tokens import voxels
 
 ACTIONS = [2, 2, 1, 1, 3, 1, 1, 0]
 
@@ -20,13 +25,17 @@ def track_of(recording):
     return track
 
 
-def cloud_of(*depths):
-    """What a camera that stands still, 1.25 m up and facing -Z, makes of these depth maps."""
+def standing_before(*depths):
+    """A camera that stands still, 1.25 m up and facing -Z, with these depth maps."""
     recording = Recording(Header())
     for index, depth in enumerate(depths):
         pose = camera_pose(np.zeros(3), 0)
         recording.append(Step(index, decision=Decision(depth_m=np.float32(depth), agent_from_camera=pose)))
-    cloud = Reconstruction(track_of(recording))
+    return track_of(recording)
+
+
+def cloud_of(*depths):
+    cloud = Reconstruction(standing_before(*depths))
     cloud.grow(len(depths) - 1)
     return cloud
 
@@ -65,10 +74,28 @@ def test_the_plan_on_the_floor_is_where_those_actions_lead(walk):
 
 def test_occupied_voxels_hold_their_tokens(walk):
     track = track_of(walk(ACTIONS, heading=0.6))
-    points = track.token_points(0)
-    centres, voxel_m = track.occupancy(0, np.ones(len(points), bool))
-    distances = np.linalg.norm(points[:, None] - centres, axis=2)
-    assert len(centres) < len(points) and np.nanmax(distances.min(axis=1)) <= voxel_m * 3**0.5 / 2
+    focus = Focus(track, track.recording[0], Lab(track.recording, Settings()).census(0))
+    _, centres, edges_m = voxels(focus, focus.kept)
+    distances = np.linalg.norm(focus.points[:, None] - centres, axis=2) / edges_m
+    assert len(centres) < len(focus.points) and np.nanmax(distances.min(axis=1)) <= 3**0.5 / 2
+
+
+def test_space_is_free_up_to_a_wall_and_unknown_behind_it():
+    cells = Occupancy(standing_before(wall())).slice(0, 1.25)
+    ahead = {x: -cells.centres(x)[abs(cells.centres(x)[:, 0]) < 0.2, 2] for x in (FREE, OCCUPIED, UNKNOWN)}
+    assert ahead[OCCUPIED] == pytest.approx(4.0, abs=CELL_M) and len(ahead[OCCUPIED])
+    assert len(ahead[FREE]) > 30 and ahead[FREE].max() < ahead[OCCUPIED].min() < ahead[UNKNOWN].max()
+
+
+def test_a_passer_by_fades_from_the_occupancy():
+    occupancy = Occupancy(standing_before(wall(box_m=2.0), wall(), wall(), wall()))
+    nearest_m = [-occupancy.slice(step, 1.1).centres(OCCUPIED)[:, 2].max() for step in (0, 3)]
+    assert nearest_m == pytest.approx([2.0, 4.0], abs=CELL_M)
+
+
+def test_the_confidence_filter_drops_the_far_points_first():
+    points, _ = cloud_of(wall(box_m=2.0)).at(0, confidence=0.6)
+    assert set(np.round(-points[:, 2], 2)) == {2.0}
 
 
 def test_no_point_flies_between_a_box_and_the_wall_behind_it():

@@ -16,7 +16,7 @@ from ..viewers.layers import LAYERS
 from ..viewers.rerun_files import VERSION
 from ..viewers.rerun_view import MAX_DEPTH_M
 from ..viewers.templates import templates
-from .library import COMPANION_SUFFIXES, MAX_UPLOAD_MB
+from .library import COMPANION_SUFFIXES, DEMOS, MAX_UPLOAD_MB
 from .screen import Screen
 from .stage import AGENTS, MAX_PEOPLE
 from .visit import Visit
@@ -184,7 +184,7 @@ class Page:
             "Scene": header.scene,
             "Agent": header.agent,
             "People": header.people,
-            "File": recording.path,
+            "File": None if recording.path in DEMOS else recording.path,
         }
         about = "  ·  ".join(f"{name}: {value}" for name, value in facts.items() if value)
         choices = [(name, str(path)) for path, name in visit.recordings().items()]

@@ -128,7 +128,7 @@ def _errors(inquiry: Inquiry, focus: Focus) -> str:
 def _lab(inquiry: Inquiry, focus: Focus) -> dict[str, str]:
     index, recording = focus.step.index, inquiry.recording
     fates = {mask: inquiry.census(index, mask).fates for mask in MASKS}
-    past = fates["lab"] != Fate.WINDOW
+    past = (fates["lab"] != Fate.WINDOW) | (fates["recorded"] != Fate.WINDOW)  # either may not prune at all
     counts = tallies(
         {mask: is_kept(each) for mask, each in fates.items()}, recording.token_points(index), past
     )

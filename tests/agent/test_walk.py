@@ -12,7 +12,7 @@ from navlens.agent.people import People, crowding
 from navlens.agent.percept import Percept, Pose
 from navlens.agent.rooms import Rooms
 from navlens.agent.shapes import CELL, COLUMNS, DEPTH_SIZE, ROWS, TOKENS
-from navlens.agent.walk import MOST_TURNS, STUCK_STEPS, Walk
+from navlens.agent.walk import IDLE_STEPS, MOST_TURNS, STUCK_STEPS, Walk
 from navlens.recordings.geometry import pixel_rays
 from navlens.recordings.schema import Action
 
@@ -77,7 +77,7 @@ def test_it_can_neither_dither_nor_spin_for_ever(wishes):
         if allowed:
             turns.append(allowed[0 if wants_left else -1])
             walk.advance(empty, 90, turns[-1])
-    assert len(turns) == MOST_TURNS
+    assert len(turns) == min(MOST_TURNS, IDLE_STEPS - 1)
     assert np.count_nonzero(np.diff(turns)) <= 1
     assert not walk.barred()[Action.FORWARD]
 
@@ -106,3 +106,12 @@ def test_it_is_stuck_after_long_on_one_spot_until_a_new_instruction(stride_m, is
     assert walk.is_stuck == is_stuck
     walk.restart()
     assert not walk.is_stuck
+
+
+def test_after_idling_on_one_spot_it_must_walk_on_where_the_way_is_free():
+    walk, far = Walk(CONCEPTS), sight((0, 0, 0), 0)._replace(depth_m=np.full(DEPTH_SIZE, 9.0))
+    for _ in range(IDLE_STEPS - 1):
+        walk.advance(far, 90, Action.FORWARD)
+    assert not any(walk.barred()[Action.FORWARD :])
+    walk.advance(far, 90, Action.FORWARD)
+    assert walk.barred()[Action.FORWARD :] == [False, True, True]

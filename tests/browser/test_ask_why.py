@@ -105,6 +105,9 @@ def test_the_lab_prunes_again_and_asks_the_agent(tab):
     expect(tab.page.locator("#which-mask")).to_have_text("simulated in the lab")
     tab.press(f"How would it decide at step {STEP}?")
     expect(tab.page.locator(".decided .now")).to_have_count(2)
+    tab.page.locator("[data-lab=pruning]").uncheck()
+    expect(tab.page.locator("#tally-lab b")).to_have_text(f"{16 * FRAME_SIZE:,}")
+    expect(tab.page.locator("#tally-recorded b")).to_have_text(recorded)
     tab.page.locator("#why").get_by_text("Reset").click()
     expect(tab.page.locator("#tally-lab b")).to_have_text(recorded)
 

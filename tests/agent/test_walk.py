@@ -109,9 +109,9 @@ def test_it_is_stuck_after_long_on_one_spot_until_a_new_instruction(stride_m, is
 
 
 def test_after_idling_on_one_spot_it_must_walk_on_where_the_way_is_free():
-    walk, far = Walk(CONCEPTS), sight((0, 0, 0), 0)._replace(depth_m=np.full(DEPTH_SIZE, 9.0))
+    walk, still = Walk(CONCEPTS), sight((0, 0, 0), 0)
     for _ in range(IDLE_STEPS - 1):
-        walk.advance(far, 90, Action.FORWARD)
-    assert not any(walk.barred()[Action.FORWARD :])
-    walk.advance(far, 90, Action.FORWARD)
-    assert walk.barred()[Action.FORWARD :] == [False, True, True]
+        walk.advance(still, 90, None)
+    assert not any(walk.barred()[:4])
+    walk.advance(still, 90, None)
+    assert [action for action in Action if not walk.barred()[action]] == [Action.FORWARD]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 from tqdm import tqdm
 
 from ..recordings.errors import NavLensError
@@ -43,6 +43,21 @@ def download_encoders(progress: Callable[[float], None] | None = None) -> None:
                     f"({type(error).__name__}). Check the connection and try again, or set HF_HOME to a "
                     "cache that holds it. Recordings open without it."
                 ) from error
+
+
+def depth_model_folder(name: str) -> Path:
+    """A folder as it is, or a model's from Hugging Face, which is fetched once."""
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser()
+    try:
+        if isinstance(weights := try_to_load_from_cache(name, WEIGHTS), str):
+            return Path(weights).parent
+        return Path(snapshot_download(name, allow_patterns=["config.json", WEIGHTS]))
+    except Exception as error:  # as above
+        raise NavLensError(
+            f"There is no depth, as {name} could not be downloaded. Connect to huggingface.co and try again, "
+            "or copy that model from there and name its folder with --depth-model."
+        ) from error
 
 
 def _reporter(progress: Callable[[float], None], models_done: int) -> type[tqdm]:

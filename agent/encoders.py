@@ -68,20 +68,25 @@ def load_encoders() -> None:
     _text_model()
 
 
+def pixel_values(frames: Sequence[np.ndarray], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
+    """(B, 3, height, width) from 0 to 1, and as DINOv2 takes them."""
+    resized = np.array([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
+    pixels = torch.from_numpy(resized) / 255
+    normalised = (pixels - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
+    return pixels.permute(0, 3, 1, 2), normalised.permute(0, 3, 1, 2).to(DTYPE)
+
+
 @torch.no_grad()
 def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
     """One backbone pass over (H, W, 3) uint8 frames, for both the 2D and the geometry branch."""
     model = _image_model()
-    size = (COLUMNS * PATCH_PX, ROWS * PATCH_PX)
-    resized = np.array([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
-    pixels = torch.from_numpy(resized) / 255
-    normalised = (pixels - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
-    hidden, levels = model.embeddings(normalised.permute(0, 3, 1, 2).to(DTYPE)), []
+    pixels, normalised = pixel_values(frames, (COLUMNS * PATCH_PX, ROWS * PATCH_PX))
+    hidden, levels = model.embeddings(normalised), []
     for number, layer in enumerate(model.encoder.layer, 1):
         hidden = layer(hidden)
         if number in LEVELS:
             levels.append(F.layer_norm(hidden[:, 1:], (IMAGE_WIDTH,)))
-    colors = F.interpolate(pixels.permute(0, 3, 1, 2), DEPTH_SIZE, mode="bilinear", antialias=True)
+    colors = F.interpolate(pixels, DEPTH_SIZE, mode="bilinear", antialias=True)
     return Frames(torch.stack(levels, 2), colors.permute(0, 2, 3, 1) * 2 - 1)
 
 

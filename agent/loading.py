@@ -1,5 +1,6 @@
 """Agents by name. Torch is imported only when one needs it."""
 
+import re
 import threading
 from collections.abc import Mapping
 from functools import lru_cache
@@ -20,19 +21,45 @@ _loading = threading.Lock()
 
 
 def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None) -> Agent:
-    """A new agent with its own state: "dygeovln", "random" or a checkpoint folder. Weights are shared."""
+    """A new agent with its own state: any that `--agent` takes. Weights are shared."""
     if name == "random":
         if settings:
             raise NavLensError("The random agent has no settings. Leave out --set.")
         return RandomAgent()
     folder = SHIPPED if name == "dygeovln" else Path(name)
     if not folder.is_dir():
-        raise NavLensError(f"{name} is no agent. Choose dygeovln, random or a checkpoint folder.")
+        return _load_other(name, settings or {})
     parsed = parse_settings(settings or {})
     with _loading:
         from .dygeovln import DyGeoVLN
 
         return DyGeoVLN(name, _load(folder.resolve()), parsed)
+
+
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def _load_other(name: str, settings: Mapping[str, str]) -> Agent:
+    from .others.adapter import Adapter, load_class
+
+    if is_url(name):
+        from .others.remote import RemoteModel, Server
+
+        if settings:
+            raise NavLensError("A server has no settings here. Leave out --set.")
+        server = Server(name)
+        return Adapter(server.name, RemoteModel(server), settings)
+    if name.startswith("hf:"):
+        with _loading:
+            from .others.vlm import PromptedModel
+
+            return Adapter(name, PromptedModel(name.removeprefix("hf:"), **settings), settings)
+    if re.fullmatch(r"[\w./]+:\w+", name):
+        return Adapter(name, load_class(name, settings), settings)
+    raise NavLensError(
+        f"{name} is no agent. Choose dygeovln, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
+    )
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..recordings.geometry import pixel_rays
+from ..recordings.geometry import Lens, pixel_rays
 from .concepts import Concepts
 from .depth import DepthHead
 from .dgfm import DGFM, Encoded, Geometry
@@ -63,14 +63,16 @@ class Perception(nn.Module):
         self._sizes = [len(concepts.categories), len(concepts.colors) + 1, len(concepts.rooms), 1, 1]
         self.readout = mlp(WIDTH, 2 * WIDTH, sum(self._sizes))
 
-    def see(self, frames: Frames, hfov_deg: float) -> Seen:
-        rays = torch.from_numpy(pixel_rays(*DEPTH_SIZE, hfov_deg))
+    def see(self, frames: Frames, lens: Lens, depth_m: Tensor | None = None) -> Seen:
+        """A `depth_m` that is given stands in for the model's own, wherever it is above 0."""
+        rays = torch.from_numpy(pixel_rays(*DEPTH_SIZE, lens))
         directions = to_patches(rays)[:, :2].expand(len(frames.colors), -1, -1)
         levels = torch.cat([level(frames.features[:, :, i]) for i, level in enumerate(self.levels)], -1)
         levels = levels + self.pixels(torch.cat([to_patches(frames.colors), directions], -1))
         levels = levels + self.position.to(levels.dtype)
         semantic = self.projector(levels)
-        point_map = self.depth(semantic)[..., None] * rays
+        own_m = self.depth(semantic)
+        point_map = (own_m if depth_m is None else depth_m.where(depth_m > 0, own_m))[..., None] * rays
         return Seen(
             semantic, self.dgfm.encode(levels.unflatten(-1, (len(LEVELS), -1)), point_map, frames.colors)
         )

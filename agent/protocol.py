@@ -24,6 +24,11 @@ class Agent(Protocol):
         ...
 
 
+def needs_depth(agent: Agent) -> bool:
+    """Whether its robot has a depth camera."""
+    return getattr(agent, "needs_depth", False)
+
+
 def check_instruction(text: str) -> str:
     """The instruction with its white space tidied, or an error that says what is wrong with it."""
     text = " ".join(text.encode(errors="replace").decode().split())

@@ -6,6 +6,7 @@ from collections.abc import MutableMapping
 import numpy as np
 import torch
 
+from ..recordings.geometry import Lens
 from .encoders import encode_frames, fast_math
 from .motion import polish
 from .percept import Percept
@@ -18,10 +19,11 @@ class Sight:
         self._previous: Seen | None = None
 
     @torch.no_grad()
-    def __call__(self, rgb: np.ndarray, hfov_deg: float) -> Percept:
+    def __call__(self, rgb: np.ndarray, lens: Lens, depth_m: np.ndarray | None = None) -> Percept:
         frames, previous = encode_frames([rgb]), self._previous
+        given = None if depth_m is None else torch.from_numpy(depth_m)[None]
         with fast_math():
-            self._previous = seen = self._perception.see(frames, hfov_deg)
+            self._previous = seen = self._perception.see(frames, lens, given)
             fused = self._perception(seen, previous or seen)
         percept = fused.percept()
         if previous is None:

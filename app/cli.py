@@ -5,7 +5,20 @@ import sys
 import typer
 
 from ..recordings.errors import NavLensError
-from .commands import collect, compare, doctor, evaluate, fork, inspect, report, run, scene, start, train
+from .commands import (
+    collect,
+    compare,
+    doctor,
+    evaluate,
+    footage,
+    fork,
+    inspect,
+    report,
+    run,
+    scene,
+    start,
+    train,
+)
 
 COMMANDS = {
     "start": start.start,
@@ -16,6 +29,7 @@ COMMANDS = {
     "compare": compare.compare,
     "inspect": inspect.inspect,
     "fork": fork.fork,
+    "import": footage.import_footage,
     "collect": collect.collect,
     "train": train.train,
     "doctor": doctor.doctor,

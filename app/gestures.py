@@ -12,7 +12,7 @@ from .background import Job
 from .screen import Screen
 
 # These may wait or be refused. All others only change what is shown, which takes no time.
-COMMANDS = ("drive", "place", "fork", "diagnose", "decide", "branch")
+COMMANDS = ("drive", "place", "fork", "diagnose", "decide", "branch", "dropped")
 _LOOK, _CHANGE = TypeAdapter(Look), TypeAdapter(Change)
 
 
@@ -61,6 +61,8 @@ def command(screen: Screen, message: dict[str, Any]) -> None:
                 visit.stage.place(x, z, heading)
             case {"type": "fork", "form": dict(form)}:
                 member.fork(_change(screen, form, index))
+            case {"type": "dropped"}:
+                visit.upload(visit.uploads.finish())
             case {"type": "diagnose"}:
                 member.diagnose()
             case {"type": "decide"}:

@@ -5,6 +5,7 @@ import socket
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -14,6 +15,15 @@ POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
     "frame-ancestors 'self'; form-action 'self'; base-uri 'self'; object-src 'none'"
 )
+
+
+def is_local(connection: HTTPConnection) -> bool:
+    """Whether a browser is on this machine, or comes through `ssh -L`, and not through a proxy."""
+    names = connection.client and connection.client.host, connection.url.hostname
+    is_forwarded = any(
+        name.startswith(("x-forwarded", "forwarded", "x-real-ip")) for name in connection.headers
+    )
+    return all(name in ("localhost", "127.0.0.1", "::1") for name in names) and not is_forwarded
 
 
 class Guard:

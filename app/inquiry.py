@@ -88,9 +88,14 @@ class Inquiry:
     def forget_refusals(self) -> None:
         self._asked = {kind: asked for kind, asked in self._asked.items() if not asked[1].error}
 
+    @property
+    def is_pruned_by_us(self) -> bool:
+        """Whether the lab can repeat the recorded pruning, and so say how each token was judged."""
+        return "voxel_m" in self.recording.header.settings
+
     def settings(self, **overrides: str) -> Settings:
         """The recorded ones that DyGeoVLN knows, with its defaults for the rest."""
-        recorded = self.recording.header.settings
+        recorded = self.recording.header.settings if self.is_pruned_by_us else {}
         return parse_settings(
             {key: str(recorded[key]) for key in Settings.model_fields if key in recorded} | overrides
         )
@@ -104,11 +109,13 @@ class Inquiry:
 
     def census(self, index: int, mask: str) -> Census:
         """With voxels and importance: as recorded, for the `lab`'s settings, or for a baseline."""
+        if mask == "recorded" and not self.is_pruned_by_us:
+            return self.recording.census(index)
         overrides = {} if mask == "recorded" else self.lab_settings
         settings = self.settings(**overrides)
         if mask == "grid":
             settings = settings.model_copy(update=FIXED_GRID)
-        name = "grid" if mask == "grid" else "lab" if overrides else "recorded"
+        name = "grid" if mask == "grid" else "lab" if overrides or not self.is_pruned_by_us else "recorded"
         if name not in self._labs or self._labs[name].settings != settings:
             self._labs[name] = Lab(self.recording, settings)
         census = self._labs[name].census(index)

@@ -18,6 +18,7 @@ from ..sim.loading import MESH_SUFFIXES, home_seed, load_scene
 from ..sim.plan import floor_plan
 from ..viewers.pictures import FloorPlan
 from .shelf import Shelf
+from .sources import Sources
 
 DEMOS = sorted((Path(str(files("navlens.assets"))) / "demos").glob("*.mcap"))
 DEMO = DEMOS[0]  # on screen at the start
@@ -28,7 +29,11 @@ COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 class Library:
     """A path holds recordings, runs or floor graphs. `dataset` is an episode file, or a folder of them."""
 
-    def __init__(self, paths: list[Path], dataset: Path | None = None) -> None:
+    def __init__(
+        self, paths: list[Path], dataset: Path | None = None, sources: Sources | None = None
+    ) -> None:
+        self.sources = sources or Sources()
+        self.received: Path | None = None  # the latest recording that a `Recorder` began to send
         self.paths = [path.expanduser().resolve() for path in paths]
         self.dataset = dataset and dataset.expanduser().resolve()
         self.problems: list[str] = []  # with the paths that cannot be used, if others can
@@ -49,6 +54,8 @@ class Library:
 
     @property
     def first_tab(self) -> str:
+        if self.sources.robot or self.sources.stream:
+            return "live"
         return "runs" if self.shelf.sources else "episode" if self.paths else "live"
 
     def _sort(self, path: Path) -> list[Path]:

@@ -10,6 +10,7 @@ import gradio as gr
 import gradio.themes as themes
 
 from ..episodes.breakpoints import BREAKPOINTS
+from ..importers.footage.video import VIDEO_SUFFIXES
 from ..sim.loading import MESH_SUFFIXES
 from ..viewers import palette
 from ..viewers.layers import LAYERS
@@ -18,12 +19,17 @@ from ..viewers.rerun_view import MAX_DEPTH_M
 from ..viewers.templates import templates
 from .library import COMPANION_SUFFIXES, DEMOS, MAX_UPLOAD_MB
 from .screen import Screen
-from .stage import AGENTS, MAX_PEOPLE
+from .stage import MAX_PEOPLE
 from .visit import Visit
 
 FOLDER = Path(str(files("navlens.assets"))) / "page"
 HOMES = [f"home:{seed}" for seed in range(1, 13)]
 SUGGESTIONS = 3
+IMPORT_POSES = [
+    ("Footage: its own poses", "auto"),
+    ("Footage: odometry", "odometry"),
+    ("Footage: DGFM", "dgfm"),
+]
 OWN_SCENE = "Your own scene has no suggestions. The shipped agent was trained only in the built-in homes."
 DAY_S = 86_400  # how long Gradio keeps its own copy of an upload
 QUIET: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
@@ -40,8 +46,8 @@ Updates = dict[Any, Any]
 
 
 class Page:
-    def __init__(self, screens: dict[str, Screen], first_tab: str) -> None:
-        self._screens = screens
+    def __init__(self, screens: dict[str, Screen], first_tab: str, agents: list[str]) -> None:
+        self._screens, self._agents = screens, agents
         with gr.Blocks(
             title="NavLens", analytics_enabled=False, fill_width=True, delete_cache=(DAY_S, DAY_S)
         ) as self.blocks:
@@ -74,10 +80,12 @@ class Page:
         with gr.Row(elem_id="setup"):
             self._scene = gr.Dropdown(HOMES, label="Scene", allow_custom_value=True, elem_id="scene")
             self._people = gr.Number(0, label=f"People (0–{MAX_PEOPLE})", elem_id="people")
-            self._agent = gr.Dropdown(list(AGENTS), label="Agent", filterable=False, elem_id="agent")
-            suffixes = [*MESH_SUFFIXES, *COMPANION_SUFFIXES]
+            self._agent = gr.Dropdown(self._agents, label="Agent", filterable=False, elem_id="agent")
+            poses = [("odometry", "auto"), ("DGFM", "dgfm")]
+            self._pose = gr.Dropdown(poses, label="Pose by", filterable=False, elem_id="live-pose")
+            suffixes = [*MESH_SUFFIXES, *COMPANION_SUFFIXES, *VIDEO_SUFFIXES]
             self._mesh = gr.UploadButton(
-                "Upload a scene", file_types=suffixes, file_count="multiple", elem_id="mesh"
+                "Upload a scene or video", file_types=suffixes, file_count="multiple", elem_id="mesh"
             )
             self._up = gr.Dropdown(["auto", "y", "z"], label="Its up axis", filterable=False, elem_id="up")
         with gr.Row():
@@ -99,7 +107,14 @@ class Page:
     def _episode_controls(self) -> None:
         with gr.Row():
             self._recording = gr.Dropdown(label="Recording", container=False, elem_id="recording")
-            self._file = gr.UploadButton("Upload a recording", elem_id="recording-file")
+            self._import_pose = gr.Dropdown(
+                IMPORT_POSES,
+                label="Pose of footage",
+                container=False,
+                filterable=False,
+                elem_id="import-pose",
+            )
+            self._file = gr.UploadButton("Upload a recording or footage", elem_id="recording-file")
         self._about = gr.HTML(elem_id="about", js_on_load=None)
 
     def _wire(self) -> None:
@@ -117,11 +132,17 @@ class Page:
         self._on([scene.input, up.input], Visit.choose_scene, [scene, up], *setup)
         self._on([self._people.input], Visit.set_people, [self._people])
         self._on([self._agent.input], Visit.choose_agent, [self._agent])
+        self._on([self._pose.input], Visit.choose_pose, [self._pose])
+        self._on(
+            [self._import_pose.input],
+            lambda visit, name: setattr(visit, "import_pose", name),
+            [self._import_pose],
+        )
         self._on([self._mesh.upload], Visit.upload_scene, [self._mesh, up], *setup)
         self._on([self._live.select], lambda visit: visit.switch("live"))
         self._on([self._episode.select], lambda visit: visit.switch("episode"), [], *listing)
         self._on([self._recording.input], Visit.choose_recording, [self._recording], *listing)
-        self._on([self._file.upload], Visit.upload_recording, [self._file], *listing)
+        self._on([self._file.upload], Visit.upload, [self._file], *listing)
 
         buttons = [self._go, self._pause, self._stop, *self._suggestions]
         self._on([self._workbench.select], None, [], self._describe_run, buttons)
@@ -156,8 +177,9 @@ class Page:
         gr.on(triggers, handle, inputs, outputs, trigger_mode="always_last", **QUIET)
 
     def _describe_scene(self, visit: Visit) -> Updates:
-        name = Path(visit.stage.setup.scene).name
-        return {self._scene: gr.update(value=name, choices=[*visit.scenes, *HOMES])}
+        return {
+            self._scene: gr.update(value=visit.stage.name, choices=[*visit.cameras, *visit.scenes, *HOMES])
+        }
 
     def _describe_run(self, visit: Visit) -> Updates:
         stage = visit.stage
@@ -168,12 +190,12 @@ class Page:
             self._pause: gr.update(interactive=state == "running"),
             self._stop: gr.update(interactive=state in ("running", "paused")),
         }
-        if busy:
+        if busy and not stage.feed:
             return updates | {button: gr.update(interactive=False) for button in self._suggestions}
         texts = stage.suggestions(SUGGESTIONS) + [""] * SUGGESTIONS
         for button, text in zip(self._suggestions, texts, strict=False):
             updates[button] = gr.update(value=text, visible=bool(text), interactive=True)
-        if not stage.scene.items:
+        if not (stage.scene.items or stage.feed):
             updates[self._suggestions[0]] = gr.update(value=OWN_SCENE, visible=True, interactive=False)
         return updates
 
@@ -184,6 +206,7 @@ class Page:
             "Scene": header.scene,
             "Agent": header.agent,
             "People": header.people,
+            "Geometry by": header.estimators,
             "File": None if recording.path in DEMOS else recording.path,
         }
         about = "  ·  ".join(f"{name}: {value}" for name, value in facts.items() if value)

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..episodes.lab import tallies
 from ..recordings.errors import NavLensError
 from ..recordings.explanations import Explanation
@@ -32,7 +34,8 @@ def focus_on(member: Member, track: Track, index: int, look: Look, is_still: boo
     inquiry, focus = member.inquiry, Focus.plain(track, index, look)
     if focus.frame_size and (look.pane or inquiry.pick[0] or inquiry.lab_settings or "voxels" in look.layers):
         with suppress(NavLensError):  # the lab's pane says why
-            focus = replace(focus, census=inquiry.census(index, look.mask if look.pane == "lab" else "lab"))
+            mask = look.mask if look.pane == "lab" else "lab" if inquiry.lab_settings else "recorded"
+            focus = replace(focus, census=inquiry.census(index, mask))
     wants_heads = look.pane == "attention" and look.probe == "heads" and attention_pane.heads_name(look)
     if is_still and "global-points" in look.layers:
         _explain(inquiry, index)
@@ -51,7 +54,9 @@ def explanation(inquiry: Inquiry, index: int) -> Explanation | None:
 def panes(member: Member, focus: Focus, cells: Slice | None, is_still: bool) -> dict[str, str]:
     inquiry, look = member.inquiry, focus.look
     is_head = look.pane == "attention" and look.probe == "heads" and explanation(inquiry, focus.step.index)
-    is_simulated = bool(inquiry.lab_settings) or (look.pane == "lab" and look.mask != "lab")
+    is_simulated = bool(inquiry.lab_settings) or (
+        look.pane == "lab" and (look.mask != "lab" or not inquiry.is_pruned_by_us)
+    )
     parts: dict[str, str] = {
         "which-heads": render("why.chip", text=attention_pane.heads_name(look) if is_head else ""),
         "which-mask": render("why.chip", text="simulated in the lab" * is_simulated),
@@ -127,6 +132,8 @@ def _errors(inquiry: Inquiry, focus: Focus) -> str:
 
 def _lab(inquiry: Inquiry, focus: Focus) -> dict[str, str]:
     index, recording = focus.step.index, inquiry.recording
+    if not np.isfinite(recording.token_points(index)).any():
+        raise NavLensError("The lab prunes tokens by where they lie, so it needs depth and a pose.")
     fates = {mask: inquiry.census(index, mask).fates for mask in MASKS}
     past = (fates["lab"] != Fate.WINDOW) | (fates["recorded"] != Fate.WINDOW)  # either may not prune at all
     counts = tallies(
@@ -150,6 +157,7 @@ def _lab(inquiry: Inquiry, focus: Focus) -> dict[str, str]:
             decisions=decisions,
             step=index,
             is_changed=bool(inquiry.lab_settings),
+            has_agent=recording.header.simulator == "navlens" and bool(recording.header.weights_sha256),
         ),
     }
 

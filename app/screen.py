@@ -34,7 +34,8 @@ class Shown:
         self.track = Track(recording)
         self.cloud, self.occupancy = Reconstruction(self.track), Occupancy(self.track)
         self.rerun = RerunView(self.track)
-        header, truth = recording.header, recording.without_image(0).truth
+        header = recording.header
+        truth = recording.without_image(0).truth if header.simulator else None
         self.plan = truth and library.floor_plan(header.scene, header.up, float(truth.position[1]))
 
 
@@ -64,11 +65,12 @@ class Screen:
 
     def stale(self) -> bool:
         """Whether the browser would see something new. Cheap enough to ask many times a second."""
-        return self._key() != self._sent
+        return self.visit.is_behind or self._key() != self._sent
 
     def frame(self) -> dict[str, Any]:
         """Update the 3D view, and return all else that the page needs."""
         with self._lock:
+            self.visit.catch_up()
             self._sent = self._key()
             frame, look = status.describe(self.visit), self.look
             frame["flags"] |= {"pane": look.pane, "camera": look.camera}
@@ -102,7 +104,7 @@ class Screen:
         track = shown.track
         track.catch_up()
         index = self.visit.cursor.at(len(track) - 1)
-        is_still = not flags["playing"] and (flags["tab"], flags["state"]) != ("live", "running")
+        is_still = not flags["playing"] and not flags["growing"]
         focus = panes.focus_on(member, track, index, look, is_still)
         self.selected, step = focus.selection.ids, focus.step
         frame: dict[str, Any] = {"recording": shown.rerun.id, "step": index, "last": len(track) - 1}
@@ -127,12 +129,14 @@ class Screen:
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
         others = {
             "signals": plots,
-            "space": track.pose(step),
+            "space": recording.has_estimated_poses or step.truth,
             "plan": shown.plan,
             "relatives": focus.relatives,
         }
         others |= {"reference": recording.header.reference_path, "target": recording.header.goal_position}
-        frame["present"] = layers.present(step) | {name: bool(value) for name, value in others.items()}
+        frame["present"] = layers.present(recording, step) | {
+            name: bool(value) for name, value in others.items()
+        }
         self._parts |= parts
         return frame
 

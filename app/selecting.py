@@ -76,7 +76,7 @@ def _token(focus: Focus, token: int, whole_voxel: bool) -> Selection:
 
 def _region(focus: Focus, name: str, x0: float, z0: float, x1: float, z1: float) -> Selection:
     """The tokens whose estimated points lie over a part of the floor."""
-    floor_y = focus.track.world_from_agent[1, 3] - focus.track.camera_height_m
+    floor_y = focus.track.floor[1]
     low, high = np.sort([(x0, floor_y, z0), (x1, floor_y + REGION_HEIGHT_M, z1)], axis=0)
     inside = ((focus.points >= low) & (focus.points <= high))[:, ::2].all(axis=1)
     return Selection("region", name, np.flatnonzero(inside), corners=box_corners(low, high))

@@ -20,7 +20,8 @@ from ..viewers.rerun_files import MEDIA_TYPES, VERSION, viewer_files
 from ..viewers.viser_view import ViserView
 from .channel import converse
 from .encoders import Encoders
-from .guard import Guard
+from .guard import Guard, is_local
+from .inlets import inlets
 from .library import MAX_UPLOAD_MB, Library
 from .page import FOLDER, Page, appearance
 from .relay import CLIENT_PAGE, ViserRelay
@@ -82,6 +83,8 @@ def create_app(library: Library) -> FastAPI:
         yield
         for visit_id in list(screens):
             leave(visit_id)
+        if robot := library.sources.robot:
+            robot.finish()
         relay.stop()
 
     relay = ViserRelay(attach)
@@ -89,6 +92,7 @@ def create_app(library: Library) -> FastAPI:
     app.state.screens = screens
     app.mount("/page", StaticFiles(directory=FOLDER))
     app.include_router(run_routes(library, screens))
+    app.include_router(inlets(library, screens))
     for refusal in (NavLensError, OSError):
         app.add_exception_handler(refusal, lambda _, error: PlainTextResponse(str(error), 400))
 
@@ -121,7 +125,7 @@ def create_app(library: Library) -> FastAPI:
         """A tab's state lives exactly as long as this connection."""
         if visit_id in screens:
             return await browser.close()
-        screens[visit_id] = Screen(await asyncio.to_thread(Visit, library, encoders))
+        screens[visit_id] = Screen(await asyncio.to_thread(Visit, library, encoders, is_local(browser)))
         try:
             await browser.accept()
             await converse(browser, screens[visit_id])
@@ -130,7 +134,7 @@ def create_app(library: Library) -> FastAPI:
         finally:
             await asyncio.to_thread(leave, visit_id)
 
-    page = Page(screens, library.first_tab)
+    page = Page(screens, library.first_tab, list(library.sources.agents))
     return gr.mount_gradio_app(
         app,
         page.blocks,

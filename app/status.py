@@ -3,6 +3,8 @@
 from typing import Any
 
 from ..episodes.breakpoints import BREAKPOINTS
+from .intake import IMPORT
+from .sources import WEBCAM
 from .visit import Visit
 
 LIVE = {
@@ -21,6 +23,8 @@ ENDINGS = {
     "gave_up": "the agent gave up, not finding what was asked for",
     "user": "ended by the user",
     "max_steps": "the agent ran out of steps",
+    "ended": "the end of the recording",
+    "error": "it ended with an error",
     None: "this episode has no ending yet",
 }
 
@@ -28,8 +32,19 @@ ENDINGS = {
 def describe(visit: Visit) -> dict[str, Any]:
     recording, stage, encoders = visit.recording, visit.stage, visit.encoders
     run, state, progress = stage.run, stage.state, encoders.progress
-    unavailable = encoders.error if visit.tab == "live" and run is None and progress is None else ""
-    if progress is not None:
+    feed, job = stage.feed if visit.tab == "live" else None, visit.background.job
+    is_idle = visit.tab == "live" and not (run or feed) and progress is None
+    unavailable = encoders.error if is_idle else ""
+    is_importing = job.title == IMPORT and not job.is_done
+    is_received = visit.received is not None and recording is visit.received.recording
+    if is_importing:
+        status = f"Importing: {'starting' if job.step is None else f'{job.step + 1:,} frames so far'}"
+    elif feed:
+        status = feed.status
+    elif is_received:
+        ending = recording.stop_reason and ENDINGS.get(recording.stop_reason, recording.stop_reason)
+        status = f"From {recording.header.agent or 'your agent'}: {ending or 'live'}"
+    elif progress is not None:
         status = f"Downloading the agent's encoders: {progress:.0%}"
     elif visit.tab == "episode":
         changes = recording.header.changes
@@ -46,11 +61,17 @@ def describe(visit: Visit) -> dict[str, Any]:
     return {
         "status": status,
         "download": progress,
-        "notice": visit.notice or (run and run.error) or unavailable,
+        "notice": visit.notice or (run and run.error) or (feed and feed.error) or unavailable,
         "requests": visit.requests,  # a notice that was dismissed comes back if it is earned again
         # Changes whenever Gradio's buttons and suggestions should.
         "controls": f"{state} {stage.resets} {len(run.recording) if run and state != 'running' else ''}",
+        "webcam": stage.resets if stage.source == WEBCAM and state != "failed" else None,
         "flags": {
+            "source": stage.source,
+            "simulated": bool(recording.header.simulator),
+            "growing": is_importing
+            or (is_received and not recording.complete)
+            or (visit.tab, state) == ("live", "running"),
             "state": state,
             "tab": visit.tab,
             "playing": visit.cursor.playing(len(recording) - 1),

@@ -1,81 +1,94 @@
 """Everything that belongs to one browser tab."""
 
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..agent.protocol import check_instruction
+from ..episodes.surveying import Method
+from ..importers.footage.feeds import is_address
+from ..importers.footage.video import VIDEO_SUFFIXES
 from ..recordings.errors import NavLensError
+from ..recordings.reader import is_recording
 from ..recordings.recording import Recording
 from ..recordings.runs import Moment
 from ..sim.loading import home_seed
 from .background import Background
+from .cursor import Cursor
 from .encoders import Encoders
 from .family import Member
+from .following import Follower
 from .inquiry import Inquiry
+from .intake import start_import
 from .library import Library, kept_scene, read
+from .sources import ROBOT, WEBCAM
 from .stage import MAX_PEOPLE, Setup, Stage
+from .uploads import Uploads
 
-REPLAY_STEPS_PER_S = 5
-
-
-class Cursor:
-    """The one step that every panel shows. At the newest step it stays with a recording that grows."""
-
-    def __init__(self, step: int | None = None) -> None:
-        self._step = step
-        self._playing_since: float | None = None
-
-    def at(self, last: int) -> int:
-        step, since = self._step, self._playing_since
-        if step is None:
-            return last
-        return min(
-            last, step if since is None else step + int((time.monotonic() - since) * REPLAY_STEPS_PER_S)
-        )
-
-    def playing(self, last: int) -> bool:
-        return self._playing_since is not None and self.at(last) < last
-
-    def seek(self, step: int, last: int) -> None:
-        self._playing_since, self._step = None, None if step >= last else max(step, 0)
-
-    def toggle(self, last: int) -> None:
-        """Pause, or play on from here, or from the start if this is the end."""
-        step, playing = self.at(last), self.playing(last)
-        self._step, self._playing_since = step if step < last else 0, None if playing else time.monotonic()
+if TYPE_CHECKING:
+    from ..episodes.live import LiveRun
+    from ..episodes.robot import Robot
+    from ..episodes.spectating import Spectator
 
 
 class Visit:
-    def __init__(self, library: Library, encoders: Encoders) -> None:
-        self.library, self.encoders = library, encoders
+    def __init__(self, library: Library, encoders: Encoders, is_local: bool = False) -> None:
+        self.library, self.encoders, self.is_local = library, encoders, is_local
         self.demo = self.opened = library.demo
-        self.stage = Stage(Setup(self.demo.header.scene), encoders)
-        self.tab: Literal["live", "episode"] = "episode" if library.paths else "live"
+        sources = library.sources
+        self.stage = Stage(Setup(self.demo.header.scene, agent=next(iter(sources.agents))), encoders, sources)
+        self.tab: Literal["live", "episode"] = "live" if library.first_tab == "live" else "episode"
         self.cursor = Cursor(len(self.demo) * 7 // 8)  # late enough to have a memory, and still on its way
         self.notice = ""
         self.requests = 0
         self.scenes: dict[str, Path] = {}  # uploads, by the name that the page shows
-        self.background = Background()
+        self.cameras: dict[str, str | Path] = {x: x for x in [WEBCAM] + [ROBOT] * bool(sources.robot)}
+        self.background, self.uploads = Background(), Uploads()
+        self.import_pose = "auto"
+        self.received: Follower | None = None  # the latest recording that a `Recorder` sent
+        self._follower: Follower | None = None  # of the file that the Episode tab opened
         self._members: dict[str, Member] = {}  # the last that each tab showed
         self._finding = threading.Lock()
         self._uploads: dict[Path, str] = {}
         self._offered: Path | None = None  # the live recording that the Episode tab last turned to
         self._moments: Sequence[Moment] = ()
+        self._last_received: Recording | None = None
         self._lock = threading.Lock()
         if given := library.given():
             with self.acting():
                 self.open(str(next(iter(given))))
+        if camera := ROBOT if sources.robot else sources.stream:
+            with self.acting():
+                self._watch(Path(camera) if sources.stream and Path(camera).is_file() else camera)
 
     @property
     def recording(self) -> Recording:
         """The one on screen."""
         if self.tab == "episode":
             return self.opened
-        return self.stage.recording or self.demo
+        return self.stage.recording or (self.received and self.received.recording) or self.demo
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether another program has written steps that `catch_up` would show."""
+        is_new = self.library.received != (self.received and self.received.path)
+        return is_new or any(each.is_behind for each in (self.received, self._follower) if each)
+
+    def catch_up(self) -> None:
+        """A stream that begins takes the place of the demo, or of the stream before it."""
+        if self.library.received and self.library.received != (self.received and self.received.path):
+            self.received = Follower(self.library.received)
+        for follower in filter(None, (self.received, self._follower)):
+            follower.catch_up()
+        newest = self.received and self.received.recording
+        if newest and newest is not self._last_received:
+            if self.opened in (self.demo, self._last_received):
+                self.opened, self._moments = newest, ()
+            if self.recording is newest:
+                self.cursor = Cursor()
+            self._last_received = newest
 
     @property
     def member(self) -> Member:
@@ -106,38 +119,52 @@ class Visit:
             self.requests += 1
 
     def go(self, text: str) -> None:
-        check_instruction(text)
-        self.stage.started().go(text)
+        self._controls(text).go(text)
         self.cursor = Cursor()
 
     def step(self, text: str) -> None:
-        check_instruction(text)
-        self.stage.started().step(text)
+        self._controls(text).step(text)
         self.cursor = Cursor()
 
     def drive(self, action: int, text: str) -> None:
-        self.stage.started().drive(action, text)
-        self.cursor = Cursor()
+        if not self.stage.feed:
+            self.stage.started().drive(action, text)
+            self.cursor = Cursor()
 
     def pause(self) -> None:
-        if self.stage.run:
-            self.stage.run.pause()
+        if run := self.stage.feed or self.stage.run:
+            run.pause()
 
     def stop(self) -> None:
-        if self.stage.run:
-            self.stage.run.stop()
+        if run := self.stage.feed or self.stage.run:
+            run.stop()
 
     def choose_scene(self, name: str | None, up: str) -> None:
         """Gradio reports a choice on leaving the field too, so the same one again changes nothing."""
         name, setup = (name or "").strip(), self.stage.setup
+        if name == self.stage.name and self.stage.feed:
+            return
+        if name in self.cameras:
+            return self._watch(self.cameras[name])
+        if is_address(name):
+            if not self.is_local:
+                raise NavLensError(
+                    "Only a user on the machine that runs NavLens may open a camera or an address."
+                )
+            return self._watch(name)
         seed = home_seed(name)
         if name not in self.scenes and seed is None:
-            raise NavLensError(f'There is no scene "{name[:80]}". Type home: and a number, or upload a mesh.')
+            raise NavLensError(
+                f'There is no scene "{name[:80]}". Type home: and a number, camera:0, or a stream address.'
+            )
         scene, up = (str(self.scenes[name]), up) if name in self.scenes else (f"home:{seed}", "auto")
-        if (scene, up) != (setup.scene, setup.up):
+        if (scene, up, None) != (setup.scene, setup.up, setup.camera):
             self._enter(scene, up)
 
     def upload_scene(self, uploads: list[str], up: str) -> None:
+        if Path(uploads[0]).suffix.lower() in VIDEO_SUFFIXES:
+            with _by_name(Path(uploads[0])):
+                return self._watch(Path(uploads[0]))
         with kept_scene([*map(Path, uploads)]) as mesh:
             self._enter(str(mesh), up)
         self.scenes[mesh.name] = mesh
@@ -145,6 +172,10 @@ class Visit:
     def choose_agent(self, name: str) -> None:
         if name != self.stage.setup.agent:
             self.stage.reset(agent=name)
+
+    def choose_pose(self, name: str) -> None:
+        if name != self.stage.setup.pose and self.stage.feed:
+            self.stage.reset(pose=name)
 
     def set_people(self, count: float | None) -> None:
         if count is None or count == self.stage.setup.people:
@@ -168,20 +199,23 @@ class Visit:
         path, run = Path(name), self.stage.run
         if path not in self.recordings():
             raise NavLensError("That recording is not on offer. Upload it, or start NavLens on its folder.")
-        self._show(run.recording if run and run.recording.path == path else read(path))
+        self._show(run.recording if run and run.recording.path == path else self._read(path))
 
     def examine(self, recording: Recording, step: int, moments: Sequence[Moment]) -> None:
         """Show an episode of a run, at the step that matters."""
         self._show(recording, step, moments)
         self.tab, self._offered = "episode", self.stage.path
 
-    def upload_recording(self, upload: str) -> None:
-        path = Path(upload)
-        try:
-            self._show(read(path))
-        except NavLensError as error:
-            raise NavLensError(str(error).replace(str(path), path.name)) from error
-        self._uploads[path] = f"{path.name} (uploaded)"
+    def upload(self, upload: str | Path) -> None:
+        """A recording is shown, and anything else is imported as footage."""
+        path, sources = Path(upload), self.library.sources
+        if path.is_file() and is_recording(path):
+            with _by_name(path):
+                self._show(read(path))
+            self._uploads[path] = f"{path.name} (uploaded)"
+        else:
+            method = Method(self.import_pose, sources.depth_model)
+            start_import(path, method, sources.hfov_deg, self.background, self._show, self._tell)
 
     def switch(self, tab: Literal["live", "episode"]) -> None:
         """Turn to a tab. The Episode tab opens on a live episode that is new since it was last seen."""
@@ -198,11 +232,47 @@ class Visit:
         with self._lock:
             self.stage.close()
             self.background.close()
+            self.uploads.close()
+
+    def _controls(self, text: str) -> "LiveRun | Spectator | Robot":
+        if self.stage.source == ROBOT and not self.is_local:
+            raise NavLensError("Only a user on the machine that runs NavLens may set the robot going.")
+        if self.stage.feed:
+            return self.stage.feed
+        check_instruction(text)
+        return self.stage.started()
+
+    def _watch(self, camera: str | Path) -> None:
+        self.stage.reset(camera=camera)
+        self.cameras[self.stage.name], self.cursor = camera, Cursor()
+
+    def _read(self, path: Path) -> Recording:
+        """A file with no ending may still be growing."""
+        recording = read(path)
+        if recording.complete:
+            return recording
+        follower = Follower(path)
+        follower.catch_up()
+        self._follower, growing = follower, follower.recording or recording
+        growing.warnings = recording.warnings
+        return growing
+
+    def _tell(self, notice: str) -> None:
+        self.notice = notice
 
     def _enter(self, scene: str, up: str) -> None:
-        self.stage.reset(scene=scene, up=up, position=None, heading=None)
+        self.stage.reset(scene=scene, up=up, position=None, heading=None, camera=None)
         self.notice = " ".join(self.stage.scene.warnings)
 
     def _show(self, recording: Recording, step: int | None = None, moments: Sequence[Moment] = ()) -> None:
         self.opened, self.cursor, self._moments = recording, Cursor(step), moments
         self.notice = " ".join(recording.warnings)
+
+
+@contextmanager
+def _by_name(upload: Path) -> Iterator[None]:
+    """A refusal names an upload as the user knows it."""
+    try:
+        yield
+    except NavLensError as error:
+        raise NavLensError(str(error).replace(str(upload), upload.name)) from error

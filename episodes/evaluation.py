@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..agent.loading import load_agent
+from ..agent.loading import is_url, load_agent
 from ..analysis.summary import Report, summarise
 from ..importers.own import own_run
 from ..recordings.errors import NavLensError
@@ -27,6 +27,7 @@ def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> Re
     """The report on the first `episodes` episodes: by default 100 of a suite, or all of a data set."""
     refuse_foreign(folder)
     trials, warnings = _choose(plan, episodes)
+    workers = 1 if is_url(plan.agent) else workers  # such a server keeps one session for all its clients
     with worker_pool(min(workers, len(trials))) as pool:
         identity = asdict(plan) | pool.submit(agent_identity, plan).result()
         if plan.dataset:

@@ -8,8 +8,8 @@ import numpy as np
 from ..agent.memory import Memory
 from ..agent.pruning import voxel_keys
 from ..agent.settings import Settings
+from ..recordings.assembly import frame_tokens
 from ..recordings.census import FACTORS, Census, take_census
-from ..recordings.errors import NavLensError
 from ..recordings.geometry import transform
 from ..recordings.recording import Recording
 from ..recordings.schema import Fate, MemoryChange, is_kept
@@ -50,16 +50,24 @@ class Lab:
         return replace(census, voxel_m=voxel_m, factors=factors)
 
     def _add(self, index: int) -> None:
-        decision = self.recording.without_image(index).decision
-        if decision is None or decision.tokens is None or decision.agent_from_camera is None:
-            raise NavLensError(f"Step {index} has no tokens or no pose. Record both to use the pruning lab.")
-        points, memory = decision.tokens.points.reshape(-1, 3), self._memory
-        depth_m = transform(np.linalg.inv(decision.agent_from_camera), points)[:, 2].astype(np.float32)
-        self._changes.append(memory.add(points, depth_m, decision.tokens.norms.ravel(), points[:, :0]))
+        step = self.recording.without_image(index)
+        tokens = (step.decision and step.decision.tokens) or frame_tokens(
+            self.recording.token_grid, None, None, 0
+        )
+        points, memory = tokens.points.reshape(-1, 3), self._memory
+        depth_m = depths_from(self.recording.camera(step), points)
+        self._changes.append(memory.add(points, depth_m, tokens.norms.ravel(), points[:, :0]))
         self._levels.append(memory.levels(depth_m))
         if memory.judged:
             ids, verdict = memory.judged
             self._judged.append((index, ids, verdict.factors.astype(np.float16)))
+
+
+def depths_from(camera: np.ndarray | None, points: np.ndarray) -> np.ndarray:
+    """Of (N, 3) points, along the view of the camera that saw them. NaN without one."""
+    if camera is None:
+        return np.full(len(points), np.nan, np.float32)
+    return transform(np.linalg.inv(camera), points)[:, 2].astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from ..agent.protocol import Agent, check_instruction
+from ..agent.protocol import Agent, check_instruction, needs_depth
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from ..recordings.schema import Action, Header, Observation, Step
@@ -59,9 +59,11 @@ class Episode:
             raise NavLensError("This episode has ended. Start a new one.")
         if self._looking is None:
             rgb, truth = self.simulator.observe(), self.simulator.truth()
-            observation = Observation(
-                rgb, self.recording.header.hfov_deg, self.instruction, self._last_action
+            depth_m, hfov_deg = (
+                self.simulator.depth() if needs_depth(self.agent) else None,
+                self.recording.header.hfov_deg,
             )
+            observation = Observation(rgb, hfov_deg, self.instruction, self._last_action, depth_m)
             decision = self.agent.decide(observation)
             step = Step(len(self.recording), self.instruction, rgb, None, decision, truth, self._instructed)
             self.recording.append(step)

@@ -2,7 +2,31 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple, Sequence, Union
+
 import numpy as np
+
+
+class Intrinsics(NamedTuple):
+    """In widths and heights of the picture, from its corner, so that they hold at any resolution."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, size: Sequence[int]) -> Intrinsics:
+        """From OpenCV's (3, 3) matrix for a picture of that width and height."""
+        (fx, _, cx), (_, fy, cy), _ = np.asarray(matrix, float).tolist()
+        return cls(fx / size[0], fy / size[1], (cx + 0.5) / size[0], (cy + 0.5) / size[1])
+
+    @property
+    def hfov_deg(self) -> float:
+        return float(np.degrees(2 * np.arctan(0.5 / self.fx)))
+
+
+Lens = Union[float, Intrinsics]  # a number is the horizontal field of view of a centred camera, in degrees
 
 
 def forward(heading: float) -> np.ndarray:
@@ -31,28 +55,54 @@ def transform(pose: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ pose[:3, :3].T + pose[:3, 3]
 
 
-def focal_px(width: int, hfov_deg: float) -> float:
+def focal_px(width: float, hfov_deg: float) -> float:
     return width / 2 / np.tan(np.radians(hfov_deg) / 2)
 
 
-def pixel_rays(height: int, width: int, hfov_deg: float) -> np.ndarray:
+def in_pixels(lens: Lens, width: float, height: float) -> tuple[float, float, float, float]:
+    """fx, fy, cx and cy in a picture of that size, from its corner."""
+    if isinstance(lens, Intrinsics):
+        return lens.fx * width, lens.fy * height, lens.cx * width, lens.cy * height
+    return focal_px(width, lens), focal_px(width, lens), width / 2, height / 2
+
+
+def camera_matrix(lens: Lens, width: int, height: int) -> np.ndarray:
+    """OpenCV's (3, 3) matrix, in which the first pixel's centre is 0."""
+    fx, fy, cx, cy = in_pixels(lens, width, height)
+    return np.array([(fx, 0, cx - 0.5), (0, fy, cy - 0.5), (0, 0, 1)])
+
+
+def pixel_rays(height: int, width: int, lens: Lens) -> np.ndarray:
     """(height, width, 3) rays through pixel centres, with z = 1: times planar depth, they are points."""
-    focal = focal_px(width, hfov_deg)
+    fx, fy, cx, cy = in_pixels(lens, width, height)
     rays = np.ones((height, width, 3), np.float32)
-    rays[..., 0] = (np.arange(width) + 0.5 - width / 2) / focal
-    rays[..., 1] = (np.arange(height)[:, None] + 0.5 - height / 2) / focal
+    rays[..., 0] = (np.arange(width) + 0.5 - cx) / fx
+    rays[..., 1] = (np.arange(height)[:, None] + 0.5 - cy) / fy
     return rays
 
 
-def unproject(depth_m: np.ndarray, hfov_deg: float) -> np.ndarray:
+def unproject(depth_m: np.ndarray, lens: Lens) -> np.ndarray:
     """(height, width, 3) the points of a planar depth map, in its camera's frame."""
-    return pixel_rays(depth_m.shape[0], depth_m.shape[1], hfov_deg) * depth_m[..., None]
+    return pixel_rays(depth_m.shape[0], depth_m.shape[1], lens) * depth_m[..., None]
 
 
-def project(pose: np.ndarray, points: np.ndarray, hfov_deg: float, aspect: float) -> np.ndarray:
+def patch_points(depth_m: np.ndarray, grid: Sequence[int], lens: Lens) -> np.ndarray:
+    """(rows, columns, 3) in the camera's frame: each patch's centre at its median depth, or else NaN."""
+    (height, width), (rows, columns), side = depth_m.shape, grid, 5
+    y, x = ((np.arange(n * side) + 0.5) * size / (n * side) for n, size in ((rows, height), (columns, width)))
+    samples = depth_m[y.astype(int)[:, None], x.astype(int)].reshape(rows, side, columns, side)
+    samples = samples.swapaxes(1, 2).reshape(rows, columns, -1)
+    ordered = np.sort(np.where(samples > 0, samples, np.nan))  # NaN goes last
+    median = np.take_along_axis(ordered, (samples > 0).sum(-1, keepdims=True) // 2, -1)
+    fx, fy, cx, cy = in_pixels(lens, width, height)
+    return pixel_rays(rows, columns, Intrinsics(fx / width, fy / height, cx / width, cy / height)) * median
+
+
+def project(pose: np.ndarray, points: np.ndarray, lens: Lens, aspect: float) -> np.ndarray:
     """(N, 2) where (N, 3) points fall in the picture of a camera at `pose`, from 0 to 1. NaN outside it."""
     local = transform(np.linalg.inv(pose), points)
-    xy = 0.5 + local[:, :2] * focal_px(1, hfov_deg) * (1, aspect) / np.maximum(local[:, 2:], 1e-9)
+    fx, fy, cx, cy = in_pixels(lens, aspect, 1)
+    xy = (local[:, :2] * (fx, fy) / np.maximum(local[:, 2:], 1e-9) + (cx, cy)) / (aspect, 1)
     inside = (local[:, 2] > 0) & (xy >= 0).all(axis=1) & (xy < 1).all(axis=1)
     return np.where(inside[:, None], xy, np.nan)
 

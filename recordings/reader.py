@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Iterator
 
@@ -29,78 +30,104 @@ _BAD_BYTES = (
 
 
 def open_recording(path: str | Path) -> Recording:
-    path = Path(path)
-    try:
-        with path.open("rb") as file:
-            return _read(file, path)
-    except OSError as error:
-        raise NavLensError(f"Cannot open {path}: {error.strerror}. Name a recording's .mcap file.") from error
-
-
-def _read(file: IO[bytes], path: Path) -> Recording:
-    records = StreamReader(file, emit_chunks=True, record_size_limit=MAX_STEP_BYTES).records
-    _check_format(records, path)
-    recording = None
-    try:
-        for chunk in _decoded_chunks(records):
-            if recording is None:
-                recording = Recording(_record(chunk[messages.HEADER], Header), path)
-            elif messages.END in chunk:
-                ending = _record(chunk[messages.END], dict)
-                if ending["steps"] == len(recording):
-                    recording.stop_reason = str(ending["stop_reason"])
-                break
-            else:
-                recording.append(_stored_step(chunk))
-    except _BAD_BYTES:
-        pass  # reported below: the recording has no ending
-    if recording is None:
-        raise NavLensError(
-            f"{path} is cut off or damaged before its first step, so there is nothing to show."
-        )
+    recording = Reader(Path(path)).catch_up()
     if not recording.complete:
         recording.warnings.append(
-            f"{path.name} has no ending: it is still being written, or was cut off or damaged. "
+            f"{Path(path).name} has no ending: it is still being written, or was cut off or damaged. "
             f"Its first {len(recording)} steps are whole."
         )
     return recording
 
 
-def _check_format(records: Iterator[Any], path: Path) -> None:
-    """A recording begins with MCAP's own header, and then with its format version."""
-    try:
-        _, second = next(records), next(records)
-        ours = isinstance(second, Metadata) and second.name == messages.FORMAT_METADATA
-        version = int(second.metadata["format_version"]) if ours else None
-    except (*_BAD_BYTES, StopIteration):
-        version = None
-    if version is None:
-        raise NavLensError(f"{path} is not a NavLens recording. Name an .mcap file that NavLens wrote.")
-    if version > messages.FORMAT_VERSION:
-        raise NavLensError(
-            f"{path} has format version {version}, and this NavLens reads up to version "
-            f"{messages.FORMAT_VERSION}. Update NavLens to open it."
-        )
+class Reader:
+    """Reads a file that may still be growing, each part of it once."""
 
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._recording: Recording | None = None
+        self._offset = 0  # where the last whole chunk ends
+        self._schemas: dict[int, Schema] = {}
+        self._channels: dict[int, Any] = {}
 
-def _decoded_chunks(records: Iterator[Any]) -> Iterator[dict[str, Any]]:
-    """Each chunk's messages by topic, once its checksum has passed."""
-    factory, schemas, channels = DecoderFactory(), {}, {}
-    for chunk in records:
-        if not isinstance(chunk, Chunk):
-            continue
+    def catch_up(self) -> Recording:
+        """The recording, with every whole step that the file has now."""
+        try:
+            with self.path.open("rb") as file:
+                self._read(file)
+        except OSError as error:
+            raise NavLensError(
+                f"Cannot open {self.path}: {error.strerror}. Name a recording's .mcap file."
+            ) from error
+        if self._recording is None:
+            raise NavLensError(
+                f"{self.path} is cut off or damaged before its first step, so there is nothing to show."
+            )
+        return self._recording
+
+    def _read(self, file: IO[bytes]) -> None:
+        file.seek(self._offset)
+        records = StreamReader(
+            file, skip_magic=self._offset > 0, emit_chunks=True, record_size_limit=MAX_STEP_BYTES
+        ).records
+        if not self._offset:
+            _check_format(records, self.path)
+        with suppress(*_BAD_BYTES):  # the recording then has no ending
+            for chunk in (self._decoded(record) for record in records if isinstance(record, Chunk)):
+                if self._recording is None:
+                    self._recording = Recording(_record(chunk[messages.HEADER], Header), self.path)
+                elif messages.END in chunk:
+                    ending = _record(chunk[messages.END], dict)
+                    if ending["steps"] == len(self._recording):
+                        self._recording.stop_reason = str(ending["stop_reason"])
+                    break
+                else:
+                    self._recording.append(_stored_step(chunk))
+                self._offset = file.tell()
+
+    def _decoded(self, chunk: Chunk) -> dict[str, Any]:
+        """A chunk's messages by topic, once its checksum has passed."""
         if chunk.compression != "zstd" or not 0 <= zstandard.frame_content_size(chunk.data) <= MAX_STEP_BYTES:
             raise ValueError("not a chunk of ours")
         decoded = {}
         for record in breakup_chunk(chunk, validate_crc=True):
             if isinstance(record, Schema):
-                schemas[record.id] = record
+                self._schemas[record.id] = record
             elif isinstance(record, Channel) and record.topic in _READ_TOPICS:
-                channels[record.id] = record.topic, factory.decoder_for("cdr", schemas[record.schema_id])
-            elif isinstance(record, Message) and record.channel_id in channels:
-                topic, decoder = channels[record.channel_id]
+                decoder = DecoderFactory().decoder_for("cdr", self._schemas[record.schema_id])
+                self._channels[record.id] = record.topic, decoder
+            elif isinstance(record, Message) and record.channel_id in self._channels:
+                topic, decoder = self._channels[record.channel_id]
                 decoded[topic] = decoder(record.data)
-        yield decoded
+        return decoded
+
+
+def is_recording(path: Path) -> bool:
+    """Whether it is ours, and not some other MCAP file."""
+    with path.open("rb") as file:
+        return _version(StreamReader(file, emit_chunks=True, record_size_limit=2**16).records) is not None
+
+
+def _version(records: Iterator[Any]) -> int | None:
+    """A recording begins with MCAP's own header, and then with its format version."""
+    try:
+        _, second = next(records), next(records)
+        ours = isinstance(second, Metadata) and second.name == messages.FORMAT_METADATA
+        return int(second.metadata["format_version"]) if ours else None
+    except (*_BAD_BYTES, StopIteration):
+        return None
+
+
+def _check_format(records: Iterator[Any], path: Path) -> None:
+    version = _version(records)
+    if version is None:
+        raise NavLensError(
+            f"{path} is not a NavLens recording. Name one, or turn footage into one with `navlens import`."
+        )
+    if version > messages.FORMAT_VERSION:
+        raise NavLensError(
+            f"{path} has format version {version}, and this NavLens reads up to version "
+            f"{messages.FORMAT_VERSION}. Update NavLens to open it."
+        )
 
 
 def _record(message: Any, expected: type) -> Any:

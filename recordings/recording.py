@@ -23,6 +23,7 @@ class Recording:
         self.stop_reason: str | None = None  # None while it is live, and if it was cut off
         self.warnings: list[str] = []  # what was wrong with the file
         self.token_grid: tuple[int, int] = (0, 0)  # rows and columns; zeros until a step has tokens
+        self.has_estimated_poses = False
         self._stored: list[StoredStep] = []
 
     @property
@@ -56,7 +57,18 @@ class Recording:
             if self.token_grid not in ((0, 0), (rows, columns)):
                 raise ValueError(f"the token grid changed from {self.token_grid} to {(rows, columns)}")
             self.token_grid = (rows, columns)
+        decision = stored.step.decision
+        if decision and (decision.agent_from_camera is not None or decision.tracking_lost):
+            self.has_estimated_poses = True
         self._stored.append(stored)
+
+    def camera(self, step: Step) -> np.ndarray | None:
+        """(4, 4) out of a step's camera, into the frame of its tokens: the estimated pose, if any are."""
+        if self.has_estimated_poses:
+            pose = step.decision and step.decision.agent_from_camera
+        else:
+            pose = step.truth and step.truth.world_from_camera
+        return None if pose is None or not np.isfinite(pose).all() else pose
 
     def settle(self, action: int | None) -> StoredStep:
         """Fill in the newest step's action, which a live step lacks until it is taken."""

@@ -72,7 +72,7 @@ class Moment:
     """A mark on an episode's timeline."""
 
     step: int
-    kind: str  # departure, collision, contact, closest, loop, stuck or end
+    kind: str  # departure, collision, contact, closest, loop, stuck, lost or end
     text: str
 
 

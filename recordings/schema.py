@@ -2,7 +2,7 @@
 
 The world frame is Habitat's: metres, +Y up, heading 0 along -Z, left turns positive. Cameras use OpenCV
 axes. An agent is told no pose, so its estimates live in the *agent frame*: world-like axes, with the origin
-at its first camera and heading 0 along that camera's view.
+at its first camera and heading 0 along that camera's view. Where no pose is estimated, it is the world frame.
 
 A token's id is ``step * tokens_per_frame + patch``, with patches in row-major order.
 """
@@ -11,8 +11,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+
+from .geometry import Intrinsics, Lens
 
 
 class Action(IntEnum):
@@ -38,11 +41,18 @@ class Fate(IntEnum):
     RESTORED = 10  # by a `Change`
     SAMPLED = 11  # its frame is kept whole by uniform frame sampling
     SKIPPED = 12  # its frame is not
+    MASKED_IN = 13  # by a user's own agent, which gives no reason
+    MASKED_OUT = 14
+
+
+_IS_KEPT = np.isin(
+    np.arange(256), (*range(Fate.KEPT_BY_COMPLETION + 1), Fate.RESTORED, Fate.SAMPLED, Fate.MASKED_IN)
+)
 
 
 def is_kept(fates: np.ndarray) -> np.ndarray:
     """Which of these fates leave a token in the decoder's context."""
-    return (fates <= Fate.KEPT_BY_COMPLETION) | (fates == Fate.RESTORED) | (fates == Fate.SAMPLED)
+    return _IS_KEPT[fates]
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Observation:
     hfov_deg: float
     instruction: str
     previous_action: int | None  # as executed; None on the first step
+    depth_m: np.ndarray | None = None  # (h, w) float32, only for an agent that has a depth camera
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,7 @@ SHARES = ("words", "window", "memory", "other")
 
 @dataclass(frozen=True)
 class Decision:
-    """What an agent chose and the tensors behind the choice. Everything in it is estimated."""
+    """What an agent chose and the tensors behind the choice. Estimated, unless the `Header` says not."""
 
     action: int | None = None
     action_probs: np.ndarray | None = None  # (chunk, 4) float32; row 0 is this step
@@ -109,11 +120,14 @@ class Decision:
     goal_pixel: tuple[float, ...] | None = None  # x and y of that goal in this picture, if it is in view
     gave_up: bool = False  # it stops because it cannot find what was asked for
     scalars: dict[str, float] = field(default_factory=dict)
+    reply: str | None = None  # the model's raw text
+    decided_at: int | None = None  # the earlier step that queued this action
+    tracking_lost: bool | None = None  # odometry found no pose for this frame
 
 
 @dataclass(frozen=True)
 class Truth:
-    """What only the simulator knows, at the moment of the observation."""
+    """What only the simulator knows at the moment of the observation, or what a real rig recorded."""
 
     position: np.ndarray  # (3,) on the floor, world frame
     heading: float  # radians
@@ -192,3 +206,20 @@ class Header:
     changes: tuple[Change, ...] = ()  # a branch's own comes last, after those that it inherits
     parent: str = ""  # a branch's: the name of the file that it was forked from
     parent_path: tuple[tuple[float, ...], ...] = ()  # and the true positions there, one a step
+    intrinsics: tuple[float, ...] = ()  # an `Intrinsics`, where the camera has more to it than `hfov_deg`
+    depth_source: str = "estimated"  # or "recorded"
+    estimators: str = ""  # what made the depth or the pose, where that was not the agent
+    simulated_tokens: bool = False  # no model saw them: they are what pruning would make of the footage
+    geometry_note: str = ""  # why there is no depth or no pose, and how to get them
+    outside_training: tuple[str, ...] = ()  # "actions" and "geometry", where our weights made them of footage
+
+    @property
+    def lens(self) -> Lens:
+        return Intrinsics(*self.intrinsics) if self.intrinsics else self.hfov_deg
+
+
+def lens_fields(lens: Lens) -> dict[str, Any]:
+    """The `Header` fields that hold a lens."""
+    if isinstance(lens, Intrinsics):
+        return {"hfov_deg": lens.hfov_deg, "intrinsics": tuple(lens)}
+    return {"hfov_deg": float(lens)}

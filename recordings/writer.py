@@ -13,7 +13,7 @@ from mcap_ros2.writer import Writer as Ros2Writer
 from . import messages
 from .codec import StoredStep, encode
 from .errors import NavLensError
-from .geometry import focal_px, quaternion_xyzw
+from .geometry import camera_matrix, quaternion_xyzw
 from .schema import Header
 
 
@@ -90,8 +90,7 @@ class Writer:
         self._mcap.flush()
 
     def _camera_info(self, width: int, height: int) -> None:
-        focal = focal_px(width, self._header.hfov_deg)
-        projection = np.array([[focal, 0, (width - 1) / 2, 0], [0, focal, (height - 1) / 2, 0], [0, 0, 1, 0]])
+        projection = camera_matrix(self._header.lens, width, height) @ np.eye(3, 4)
         matrices = {"d": np.zeros(5), "k": projection[:, :3], "r": np.eye(3), "p": projection}
         lists = {name: matrix.ravel().tolist() for name, matrix in matrices.items()}
         self._stamped(

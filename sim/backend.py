@@ -28,6 +28,10 @@ class Backend(Protocol):
         """The camera's picture: (H, W, 3) uint8."""
         ...
 
+    def depth(self) -> np.ndarray:
+        """What a depth camera in its place would measure: (H, W) float32 metres, and 0 for nothing."""
+        ...
+
     def geodesic(self, start: np.ndarray, goal: np.ndarray, /) -> float:
         """The length of the shortest walk between two positions, or infinity if there is none."""
         ...

@@ -90,6 +90,9 @@ class Simulator:
         """(H, W, 3) uint8, of the body's image size."""
         return self._camera(self.body.image_size).picture()
 
+    def depth(self) -> np.ndarray:
+        return self.view(*self.body.image_size, shaded=False).depth_m
+
     def view(self, width: int, height: int, shaded: bool = True) -> View:
         """The same view at any size, with true depth and labels."""
         return self._camera((width, height)).view(shaded)

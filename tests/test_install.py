@@ -125,4 +125,7 @@ def test_every_dependency_is_pinned_by_version_alone(repository):
     versions = {canonicalize_name(pin.name): str(pin.specifier)[2:] for pin in pins}
     project = tomllib.loads((repository / "pyproject.toml").read_text())["project"]
     for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
-        assert versions[canonicalize_name(wanted.name)] in wanted.specifier
+        if wanted.marker is None or wanted.marker.evaluate(
+            {"sys_platform": "linux", "platform_machine": "x86_64"}
+        ):
+            assert versions[canonicalize_name(wanted.name)] in wanted.specifier

@@ -59,7 +59,7 @@ def errors_pane(focus: Focus, true_depth_m: np.ndarray | None, why_not: str) -> 
 def slice_pane(focus: Focus, cells: occupancy.Slice) -> str:
     colors = np.array([palette.UNKNOWN, palette.FREE, palette.OCCUPIED], np.uint8)
     image = Image.fromarray(colors[cells.states].repeat(CELL_PX, 0).repeat(CELL_PX, 1))
-    if pose := focus.track.estimated_pose(focus.step):
+    if pose := focus.track.pose(focus.step):
         x, _, z = ((pose[0] - cells.corner) / occupancy.CELL_M + 0.5) * CELL_PX
         ImageDraw.Draw(image).circle((x, z), CELL_PX, palette.ESTIMATE, palette.SURFACE, 2)
     return render("why.slice", picture=pictures.data_url(image))

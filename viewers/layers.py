@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from ..recordings.recording import Recording
 from ..recordings.schema import Decision, Step
+from .track import planned_actions
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Layer:
 
 
 LAYERS = (
-    Layer("reconstruction", "Reconstruction", "estimated", "depth and an estimated camera pose"),
+    Layer("reconstruction", "Reconstruction", "estimated", "depth and a pose"),
     Layer("estimated-path", "Path", "estimated", "an estimated camera pose"),
     Layer("actions", "Actions", "estimated", "action probabilities and a pose"),
     Layer("goal", "Goal", "estimated", "tokens with their points"),
@@ -25,7 +29,7 @@ LAYERS = (
     Layer("kept", "Kept", "estimated", "tokens with their points"),
     Layer("pruned", "Pruned", "estimated", "tokens with their points", on=False),
     Layer("voxels", "Voxels", "estimated", "tokens with their points", on=False),
-    Layer("occupancy", "Occupancy", "estimated", "depth and an estimated camera pose", on=False),
+    Layer("occupancy", "Occupancy", "estimated", "depth and a pose", on=False),
     Layer("seen-people", "People", "estimated", "depth, a pose and labelled tokens", is_detail=True),
     Layer("cameras", "Past cameras", "estimated", "an estimated camera pose", on=False, is_detail=True),
     Layer(
@@ -40,22 +44,28 @@ LAYERS = (
 )
 
 
-def present(step: Step) -> dict[str, bool]:
+def present(recording: Recording, step: Step) -> dict[str, bool]:
     """Which layers, and which pictures, this step holds the data for."""
     decision = step.decision or Decision()
-    posed, tokens = decision.agent_from_camera is not None, decision.tokens is not None
-    return dict.fromkeys(
-        ("goal", "kept", "pruned", "voxels", "past", "global-points", "seen-people"), tokens
-    ) | {
+    posed, tokens = recording.has_estimated_poses, decision.tokens is not None
+    has_space = (posed or step.truth is not None) and decision.depth_m is not None
+    has_points = decision.tokens is not None and (has_space or np.isfinite(decision.tokens.points).any())
+    is_ours = bool(recording.header.weights_sha256) and tokens
+    return dict.fromkeys(("kept", "pruned", "voxels"), bool(has_points)) | {
+        "past": tokens,
+        "goal": is_ours,
+        "global-points": is_ours,
+        "seen-people": is_ours,
         "camera": step.rgb is not None,
         "depth": decision.depth_m is not None,
-        "reconstruction": posed and decision.depth_m is not None,
-        "occupancy": posed and decision.depth_m is not None,
+        "reconstruction": has_space,
+        "occupancy": has_space,
         "estimated-path": posed,
         "cameras": posed,
         "true-points": step.truth is not None,
-        "actions": decision.action_probs is not None and (posed or step.truth is not None),
-        "attention": tokens and decision.attention is not None,
+        "actions": bool(planned_actions(decision)) and (posed or step.truth is not None),
+        "attention": bool(has_points) and decision.attention is not None,
+        "patch-attention": tokens and decision.attention is not None,
         "true-path": step.truth is not None,
         "people": step.truth is not None and step.truth.people is not None,
     }

@@ -29,7 +29,7 @@ class Occupancy:
 
     def __init__(self, track: Track) -> None:
         self._track = track
-        self._floor = track.world_from_agent[:3, 3] - (0, track.camera_height_m, 0)
+        self._floor = track.floor
         self._frames: list[np.ndarray] = []  # (cells, 4): x, y, z, and 1 for a surface or 0 for a ray through
 
     def slice(self, index: int, height_m: float) -> Slice:
@@ -46,13 +46,13 @@ class Occupancy:
 
     def _trace(self, index: int) -> np.ndarray:
         step = self._track.recording.without_image(index)
-        camera, depth_m = self._track.estimated_camera(step), step.decision and step.decision.depth_m
+        camera, depth_m = self._track.camera(step), step.decision and step.decision.depth_m
         if camera is None or depth_m is None:
             return np.empty((0, 4), np.int32)
         some = tuple(
             slice(None, None, -(-size // most)) for size, most in zip(depth_m.shape, RAYS, strict=True)
         )
-        rays = unproject(np.ones_like(depth_m), self._track.recording.header.hfov_deg)[some].reshape(-1, 3)
+        rays = unproject(np.ones_like(depth_m), self._track.recording.header.lens)[some].reshape(-1, 3)
         depth_m = depth_m[some].reshape(-1, 1)
         surfaces = (rays * depth_m)[(depth_m[:, 0] > 0) & (depth_m[:, 0] < MAX_RANGE_M)]
         passed = (rays[:, None] * _ALONG_M[:, None])[depth_m - CELL_M / 2 > _ALONG_M]

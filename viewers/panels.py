@@ -9,10 +9,12 @@ from ..recordings.runs import Moment
 from ..recordings.schema import SHARES, Action, Decision, Fate, Step
 from . import palette, pictures
 from .focus import Focus
+from .provenance import provenance
 from .templates import render
 from .track import DRIFT, Track, finite, planned_actions
 
 INSPECTED_TOKENS = 5
+MOST_REPLY = 2000  # characters
 ACTION_NAMES = ("stop", "forward", "left", "right")
 FATES = {
     Fate.WINDOW: ("in window", "Its frame is in the sliding window"),
@@ -27,6 +29,8 @@ FATES = {
     Fate.REMOVED: ("removed", "Removed by hand, in this branch"),
     Fate.RESTORED: ("restored", "Restored by hand, in this branch"),
     Fate.SAMPLED: ("sampled", "Kept: uniform sampling takes its frame"),
+    Fate.MASKED_IN: ("kept", "Kept, by the agent's own mask"),
+    Fate.MASKED_OUT: ("pruned", "Pruned, by the agent's own mask"),
     Fate.SKIPPED: ("skipped", "Pruned: uniform sampling skips its frame"),
 }
 
@@ -38,7 +42,6 @@ def step_panels(focus: Focus, plot: str, moments: Sequence[Moment] = ()) -> dict
         (line, palette.css(palette.of_line(line)), track.signals[step.index].get((plot, line)))
         for line in plots.get(plot, ())
     ]
-    swapped = [change for change in track.recording.header.changes if change.step <= step.index]
     return {
         "plots": render("panels.plots", names=plots or [plot], chosen=plot),
         "plot-legend": render("panels.legend", lines=legend),
@@ -49,11 +52,7 @@ def step_panels(focus: Focus, plot: str, moments: Sequence[Moment] = ()) -> dict
         "tokens": render("panels.tokens", rows=most_attended_rows(focus, INSPECTED_TOKENS)),
         "marks": _map_marks(focus),
         "events": timeline([*track.events, *moments], len(track) - 1),
-        "depth-source": render(
-            "panels.source", kind="ground truth" if any(x.true_depth for x in swapped) else "estimated"
-        ),
-        "pose-source": render("panels.given_pose", is_given=any(change.true_pose for change in swapped)),
-    }
+    } | provenance(focus)
 
 
 def timeline(moments: Sequence[Moment], last: int) -> str:
@@ -101,6 +100,9 @@ def actions(step: Step, decision: Decision) -> str:
         names=ACTION_NAMES,
         taken=ACTION_NAMES[step.action or 0] if known else None,
         overruled=overruled,
+        suggested=ACTION_NAMES[decision.action] if decision.action is not None and not known else None,
+        reply=decision.reply and decision.reply[:MOST_REPLY],
+        decided_at=decision.decided_at,
     )
 
 

@@ -46,6 +46,8 @@ def camera(focus: Focus) -> Image.Image | None:
     if step.rgb is None:
         return None
     image = enlarged(step.rgb)
+    if (pixel := focus.decision.goal_pixel) and not focus.track.recording.header.weights_sha256:
+        _ring(image, np.divide(pixel, step.rgb.shape[1::-1]), palette.GOAL)  # ours has a goal token instead
     if focus.decision.tokens is None:
         return image
     if "patch-attention" in focus.look.layers and focus.decision.attention is not None:
@@ -56,10 +58,10 @@ def camera(focus: Focus) -> Image.Image | None:
             row, column = np.divmod(goal % focus.frame_size, strengths.shape[1])
             _ring(image, (np.array([column, row]) + 0.5) / strengths.shape[::-1], palette.GOAL)
     outline(image, focus.patches(np.isin(np.arange(len(focus.kept)), selection.ids)), palette.SELECTED)
-    pose, token = focus.track.estimated_camera(step), selection.token
+    pose, token = focus.track.camera(step), selection.token
     if token is not None and token // focus.frame_size != step.index and pose is not None:
-        hfov_deg = focus.track.recording.header.hfov_deg
-        for at in finite(project(pose, focus.points[[token]], hfov_deg, image.width / image.height)):
+        lens = focus.track.recording.header.lens
+        for at in finite(project(pose, focus.points[[token]], lens, image.width / image.height)):
             _ring(image, at, palette.SELECTED, corners=4)  # where a token of an earlier frame lies now
     return image
 

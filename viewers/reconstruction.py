@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..recordings.geometry import focal_px, pixel_rays, transform
+from ..recordings.geometry import in_pixels, pixel_rays, transform
 from ..recordings.schema import Step
 from .track import Track, voxel_keys
 
@@ -46,7 +46,7 @@ class Reconstruction:
 
     def __init__(self, track: Track) -> None:
         self._track = track
-        self._hfov_deg = track.recording.header.hfov_deg
+        self._lens = track.recording.header.lens
         self._alive = np.empty(0, _POINT)
         self._retired: list[np.ndarray] = []  # the points that each step ended
 
@@ -81,7 +81,7 @@ class Reconstruction:
         return points["xyz"], points["rgb"], points["is_person"]
 
     def _frame(self, step: Step) -> _Frame | None:
-        camera, decision = self._track.estimated_camera(step), step.decision
+        camera, decision = self._track.camera(step), step.decision
         if camera is None or decision is None or (depth_m := decision.depth_m) is None:
             return None
         camera, size = (
@@ -91,7 +91,7 @@ class Reconstruction:
         depth, nearest, smooth, bend = _resample(depth_m, size)
         image = Image.new("RGB", size, "lightgrey") if step.rgb is None else Image.fromarray(step.rgb)
         points = np.zeros(depth.shape, _POINT)
-        points["xyz"] = transform(camera, pixel_rays(size[1], size[0], self._hfov_deg) * depth[..., None])
+        points["xyz"] = transform(camera, pixel_rays(size[1], size[0], self._lens) * depth[..., None])
         points["rgb"] = np.asarray(image.resize(size, Image.Resampling.BOX))
         points["seen_from_m"], points["born"] = depth, step.index
         points["confidence"] = (1 - bend / MAX_BEND).clip(0) * (1 - (depth / MAX_RANGE_M) ** 2).clip(0)
@@ -128,8 +128,8 @@ class Reconstruction:
     ) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
         """The living points that fall in a camera's picture: indices, depths, and rows and columns."""
         x, y, z = world_from_camera[:3, :3].T @ (self._alive["xyz"] - world_from_camera[:3, 3]).T
-        scale = np.float32(focal_px(size[0], self._hfov_deg)) / np.maximum(z, 0.1)
-        u, v = x * scale + size[0] / 2, y * scale + size[1] / 2
+        fx, fy, cx, cy = map(float, in_pixels(self._lens, *size))
+        u, v = x * fx / np.maximum(z, 0.1) + cx, y * fy / np.maximum(z, 0.1) + cy
         ids = np.flatnonzero((z > 0.1) & (u >= 0) & (u < size[0]) & (v >= 0) & (v < size[1]))
         return ids, z[ids], (v[ids].astype(int), u[ids].astype(int))
 

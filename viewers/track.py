@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..recordings.geometry import camera_pose, forward, heading_of, transform
+from ..recordings.geometry import forward, heading_of, transform
 from ..recordings.recording import Recording
 from ..recordings.runs import Moment
 from ..recordings.schema import SHARES, Action, Decision, Fate, Step, is_kept
@@ -26,15 +26,11 @@ class Track:
         self.events = [Moment(x.step, "parting", f"forked: {x}") for x in recording.header.changes]
         self._true: list[np.ndarray] = []
         self._estimated: list[np.ndarray] = []
-        truth = recording.without_image(0).truth
-        origin = camera_pose(np.zeros(3), 0.0)
-        if truth is None:
-            self.camera_height_m = recording.header.camera_height_m
-            first_camera = camera_pose(np.array([0, self.camera_height_m, 0]), 0.0)
-        else:
-            first_camera = truth.world_from_camera
-            self.camera_height_m = float(first_camera[1, 3] - truth.position[1])
-        self.world_from_agent = first_camera @ np.linalg.inv(origin)
+        self.camera_height_m = recording.header.camera_height_m
+        self.world_from_agent = np.eye(4)
+        self.floor = np.zeros(3)  # under the first camera
+        self._is_aligned = False
+        self._align(recording.without_image(0))
 
     def __len__(self) -> int:
         return len(self.signals)
@@ -43,6 +39,7 @@ class Track:
         """Take in the steps that the recording has gained."""
         for index in range(len(self), len(self.recording)):
             step = self.recording.without_image(index)
+            self._align(step)
             pose = self.estimated_pose(step)
             self._true.append(np.full(3, np.nan) if step.truth is None else step.truth.position)
             self._estimated.append(np.full(3, np.nan) if pose is None else pose[0])
@@ -51,6 +48,8 @@ class Track:
                 step.instructed or step.instruction != self.recording.without_image(index - 1).instruction
             ):
                 self.events.append(Moment(index, "instruction", step.instruction))
+            if step.decision and step.decision.tracking_lost:
+                self.events.append(Moment(index, "lost", "tracking lost"))
             if step.truth is not None and step.truth.touched_person:
                 self.events.append(Moment(index, "contact", "touched a person"))
             elif step.truth is not None and step.truth.collided:
@@ -72,6 +71,11 @@ class Track:
         """(4, 4) world from camera, as the agent believes it."""
         pose = step.decision and step.decision.agent_from_camera
         return None if pose is None or not np.isfinite(pose).all() else self.world_from_agent @ pose
+
+    def camera(self, step: Step) -> np.ndarray | None:
+        """The one that places this step's depth: the estimated camera, or the true one if none ever is."""
+        pose = self.recording.camera(step)
+        return None if pose is None else self.world_from_agent @ pose
 
     def estimated_pose(self, step: Step) -> tuple[np.ndarray, float] | None:
         """The floor position and heading under the estimated camera."""
@@ -110,6 +114,22 @@ class Track:
                 break
         return plan
 
+    def _align(self, step: Step) -> None:
+        """By the first step that has a camera. Without a true one, it is only raised off the floor."""
+        camera, truth = self.recording.camera(step), step.truth
+        if self._is_aligned or camera is None:
+            return
+        if truth is None:
+            self.world_from_agent[1, 3] = self.camera_height_m - camera[1, 3]
+            self.floor = camera[:3, 3] * (1, 0, 1)
+        else:
+            self.camera_height_m = float(truth.world_from_camera[1, 3] - truth.position[1])
+            self.world_from_agent, self.floor = (
+                truth.world_from_camera @ np.linalg.inv(camera),
+                truth.position,
+            )
+        self._is_aligned = True
+
     def _signals(self, index: int, step: Step) -> Signals:
         decision, signals = step.decision, {}
         if decision is None:
@@ -133,7 +153,7 @@ class Track:
 def planned_actions(decision: Decision) -> list[Action]:
     """The action chosen, which for an agent that samples need not be the likeliest, then the likeliest."""
     if decision.action_probs is None:
-        return []
+        return [] if decision.action is None else [Action(decision.action)]
     first, *later = decision.action_probs.argmax(axis=1)
     return [*map(Action, (first if decision.action is None else decision.action, *later))]
 

@@ -44,7 +44,7 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
         ids, strengths = most_attended(focus)
         radii_m = (0.03 + 0.1 * strengths) * scale
         nodes.shapes("attention", BALL, lifted[ids], palette.attention_colors(strengths), radii_m)
-        if (camera := track.estimated_camera(focus.step)) is not None and scale == 1:
+        if (camera := track.camera(focus.step)) is not None and scale == 1:
             rays = np.stack(np.broadcast_arrays(camera[:3, 3], lifted[ids[:ATTENTION_RAYS]]), axis=1)
             nodes.lines("attention-rays", rays, palette.ATTENTION, 1.2)
         drawn.append(ids)

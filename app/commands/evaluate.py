@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...recordings.errors import NavLensError
-from .options import Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+from .options import AGENT_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
 from .report import report_lines
 
 
@@ -16,7 +16,7 @@ class Split(StrEnum):
 
 def evaluate(
     out: Annotated[Path, typer.Option(help="The folder for results. Name it again to resume.")],
-    agent: Annotated[str, typer.Option(help="dygeovln, expert, random or a checkpoint folder.")] = "dygeovln",
+    agent: Annotated[str, typer.Option(help=f"expert, {AGENT_HELP}")] = "dygeovln",
     suite: Annotated[str | None, typer.Option(help="routes (the default), search or crowd.")] = None,
     split: Annotated[Split | None, typer.Option(help="Which unseen homes: test by default.")] = None,
     episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="100, or a whole data set.")] = None,

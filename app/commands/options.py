@@ -25,6 +25,14 @@ Settings = Annotated[
 Habitat = Annotated[
     str | None, typer.Option(metavar="PYTHON", help="Simulate with the habitat-sim of this interpreter.")
 ]
+DepthModel = Annotated[
+    str,
+    typer.Option(show_default=False, help="A metric Depth Anything for footage: a name, a folder or none."),
+]
+Hfov = Annotated[
+    float | None, typer.Option(min=5, max=170, help="The real camera's horizontal field of view, in degrees.")
+]
+AGENT_HELP = "dygeovln, random, a checkpoint folder, hf:MODEL, module:Class, or a server's URL."
 SCENE_HELP = "home:SEED, or a GLB, OBJ or PLY file."
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+from .options import AGENT_HELP, SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
 
 if TYPE_CHECKING:
     from ...recordings.recording import Recording
@@ -19,7 +19,7 @@ ENDINGS = {
 def run(
     instruction: Annotated[str, typer.Argument(help='Where to go, such as "Walk to the sofa".')],
     scene: Annotated[str, typer.Option(help=SCENE_HELP)],
-    agent: Annotated[str, typer.Option(help="dygeovln, random or a checkpoint folder.")] = "dygeovln",
+    agent: Annotated[str, typer.Option(help=AGENT_HELP)] = "dygeovln",
     people: Annotated[int, typer.Option(min=0, help="How many people walk about.")] = 0,
     max_steps: Annotated[int | None, typer.Option(min=1, help="200 by default.")] = None,
     out: Annotated[

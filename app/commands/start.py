@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
+from ...agent.real import DEPTH_MODEL
 from ...recordings.errors import NavLensError
+from .options import AGENT_HELP, DepthModel, Hfov, Settings, parse_pairs
 
 
 def start(
@@ -19,15 +21,42 @@ def start(
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    agent: Annotated[str, typer.Option(help=AGENT_HELP)] = "dygeovln",
+    settings: Settings = None,
+    stream: Annotated[
+        str | None, typer.Option(help="Watch camera:0, an RTSP or MJPEG address, or a video.")
+    ] = None,
+    robot: Annotated[
+        bool, typer.Option("--robot", help="Answer StreamVLN's and InternNav's robot clients with --agent.")
+    ] = False,
+    instruction: Annotated[str, typer.Option(help="The robot's first one.")] = "",
+    depth_model: DepthModel = DEPTH_MODEL,
+    hfov: Hfov = None,
 ) -> None:
     """Start the app. This is what `navlens` does without a command."""
     for path in paths or []:
         if not path.exists():
             raise NavLensError(f"{path} is not a file, a folder or a command. See `navlens --help`.")
 
-    from ..library import Library
+    if instruction and not robot:
+        raise NavLensError("--instruction is for --robot. Otherwise, type it in the page.")
+    if stream and robot:
+        raise NavLensError("A robot sends its own pictures. Give either --stream or --robot.")
 
-    library = Library(paths or [], dataset)  # refuses a wrong file before the server takes seconds to start
+    from ...agent.loading import load_agent
+    from ...episodes.robot import Robot
+    from ...importers.footage.feeds import is_address
+    from ..library import Library
+    from ..sources import Sources
+
+    # What is wrong is refused before the server takes seconds to start.
+    if stream and not (is_address(stream) or Path(stream).is_file()):
+        raise NavLensError(f"{stream} is no video, no camera:0, and no rtsp:// or http:// address.")
+    overrides = parse_pairs(settings)
+    if not robot and (agent != "dygeovln" or overrides):
+        load_agent(agent, overrides)
+    answering = Robot(agent, overrides, instruction, hfov) if robot else None
+    library = Library(paths or [], dataset, Sources(agent, overrides, depth_model, hfov, stream, answering))
     for problem in library.problems:
         typer.echo(f"Warning: {problem}", err=True)
 

@@ -1,6 +1,7 @@
 // Shows the frames that the server sends, and asks for the next only once the last is on screen.
 
 import { Filmstrip } from "./filmstrip.js";
+import { listenForDrops, runWebcam } from "./inlets.js";
 import { listenToMap, showMap } from "./map.js";
 import { RerunViewer, ViserViewer } from "./viewers.js";
 import { $, dispatchKey, onKey, onView } from "./views.js";
@@ -12,6 +13,7 @@ const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
 export const rerun = new RerunViewer();
 export const viser = new ViserViewer();
 let socket;
+let address; // of this tab at the server
 let filmstrip;
 let onConnected;
 /** Resolves to this tab's id once the server knows it, or never will. */
@@ -61,6 +63,7 @@ async function show(next, rrd) {
     element.classList.toggle("absent", absent);
     element.title = (absent && element.dataset.remedy) || "";
   }
+  runWebcam(frame.webcam, address, notify);
   $("cursor").max = frame.last;
   $("cursor").value = wanted ?? frame.step;
   $("position").textContent = `step ${frame.step} of ${frame.last}`;
@@ -73,7 +76,7 @@ async function show(next, rrd) {
     rrd && rerun.show(frame.recording, rrd, frame.step, frame.last).then(() => ($("still").hidden = true)),
     frame.stamp && viser.show(frame.stamp),
   ]);
-  const moving = frame.flags.state === "running" || frame.flags.playing;
+  const moving = frame.flags.growing || frame.flags.playing;
   for (const viewer of [rerun, viser]) viewer.rest(moving ? 2000 : 300);
   const viewers = [rrd && "rerun", frame.stamp && "viser"].filter(Boolean).join(" ");
   Object.assign($("workbench").dataset, { drawn: frame.step, drawnIn: viewers, drawnOf: frame.recording });
@@ -116,6 +119,7 @@ function listen() {
   window.addEventListener("pointerover", ({ target }) => {
     if (target.matches?.("#suggestions button")) target.title = target.innerText; // a long one is cut short
   });
+  listenForDrops(address, () => send("dropped"), notify);
   listenToMap(send);
   listenToDrawer(send, seek);
 }
@@ -130,7 +134,8 @@ function startViewers(visit, rerunFolder) {
 }
 
 export function connect(visit, rerunFolder) {
-  socket = new WebSocket(new URL(`visit/${visit}`, location.href.replace(/^http/, "ws")));
+  address = `visit/${visit}`;
+  socket = new WebSocket(new URL(address, location.href.replace(/^http/, "ws")));
   socket.binaryType = "arraybuffer";
   let rrd = null; // Rerun's bytes come just ahead of the frame that they belong to
   socket.onmessage = ({ data }) => {
@@ -140,11 +145,12 @@ export function connect(visit, rerunFolder) {
   };
   socket.onclose = () => {
     onConnected(visit);
+    runWebcam(null);
     $("workbench").dataset.state = "lost";
     notify("The connection to NavLens is lost. Start it again if it has stopped, then reload this page.");
   };
   socket.onopen = () => {
-    filmstrip = new Filmstrip($("film"), `visit/${visit}`, (value) => send("select", { kind: "token", value }));
+    filmstrip = new Filmstrip($("film"), address, (value) => send("select", { kind: "token", value }));
     listen();
     sendLayers();
     onConnected(visit);

@@ -55,6 +55,11 @@ class HabitatBackend:
         reply, pixels = self._transport.call("observe", self.timeout_s)
         return np.frombuffer(pixels, np.uint8).reshape(reply["shape"]).copy()
 
+    def depth(self) -> np.ndarray:
+        raise NavLensError(
+            "The Habitat backend has no depth camera, which this agent needs. Leave out --habitat."
+        )
+
     def geodesic(self, start: np.ndarray, goal: np.ndarray) -> float:
         ends = {"start": list(map(float, start)), "goal": list(map(float, goal))}
         return self._transport.call("geodesic", self.timeout_s, **ends)[0]["distance_m"]

@@ -1,0 +1,1 @@
+"""Other people's agents: a class, a Hugging Face model, or a server."""

@@ -1,0 +1,34 @@
+"""What the command line has decided about agents, cameras and robots."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..agent.real import DEPTH_MODEL
+from ..agent.settings import VARIANTS
+
+if TYPE_CHECKING:
+    from ..episodes.robot import Robot
+
+WEBCAM, ROBOT = "webcam", "robot"
+
+
+@dataclass(frozen=True)
+class Sources:
+    agent: str = "dygeovln"
+    settings: dict[str, str] = field(default_factory=dict)
+    depth_model: str = DEPTH_MODEL
+    hfov_deg: float | None = None
+    stream: str | None = None  # a camera, an address or a video
+    robot: "Robot | None" = None
+
+    @property
+    def agents(self) -> dict[str, tuple[str, dict[str, str]]]:
+        """The picker's labels, each with an agent's name and its settings. The first is the default."""
+        label = "dygeovln, as set" if self.agent == "dygeovln" and self.settings else self.agent
+        return {
+            re.sub(r"//[^/]*@", "//", label): (self.agent, self.settings),
+            "dygeovln": ("dygeovln", {}),
+            **{f"dygeovln, {label}": ("dygeovln", settings) for label, settings in VARIANTS.items()},
+            "random": ("random", {}),
+        }

@@ -1,0 +1,48 @@
+"""The files that one tab has dropped on the page. They last as long as the tab."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from ..importers.footage.frames import inside
+from ..recordings.errors import NavLensError
+from .library import MAX_UPLOAD_MB
+
+MAX_FILES = 30_000
+MAX_KEPT_MB = 4 * MAX_UPLOAD_MB  # of all of a tab's drops
+
+
+class Uploads:
+    def __init__(self) -> None:
+        self._root: Path | None = None
+        self._drops = self._files = self._bytes = self._kept_bytes = 0
+
+    def new_file(self, name: str, size: int) -> Path:
+        """Where a file of the drop in progress goes. `name` may have folders in it."""
+        self._root = self._root or Path(tempfile.mkdtemp(prefix="navlens-drop-"))
+        self._files, self._bytes = self._files + 1, self._bytes + size
+        if self._files > MAX_FILES or self._bytes > MAX_UPLOAD_MB * 2**20:
+            self._kept_bytes += self._bytes - size
+            self._drops, self._files, self._bytes = self._drops + 1, 0, 0
+            raise NavLensError(
+                f"A drop may have {MAX_FILES:,} files and {MAX_UPLOAD_MB} MB. Use `navlens import` for more."
+            )
+        if self._kept_bytes + self._bytes > MAX_KEPT_MB * 2**20:
+            raise NavLensError(f"This tab holds {MAX_KEPT_MB:,} MB of drops. Reload the page to free them.")
+        path = inside(self._root / str(self._drops) / "footage", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def finish(self) -> Path:
+        """The one file or folder that was dropped, or else a folder of them all."""
+        if not (self._root and self._files):
+            raise NavLensError("Nothing was dropped. Drop a recording, a video, a bag or a folder of frames.")
+        folder = self._root / str(self._drops) / "footage"
+        self._kept_bytes += self._bytes
+        self._drops, self._files, self._bytes = self._drops + 1, 0, 0
+        entries = list(folder.iterdir())
+        return entries[0] if len(entries) == 1 else folder
+
+    def close(self) -> None:
+        if self._root:
+            shutil.rmtree(self._root, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Videos, frame folders, trajectories, bags and live streams, as frames."""

@@ -170,6 +170,8 @@ class Visit:
         self.scenes[mesh.name] = mesh
 
     def choose_agent(self, name: str) -> None:
+        if name not in self.library.sources.agents:
+            raise NavLensError("That agent is not on offer. Start NavLens with --agent to add one.")
         if name != self.stage.setup.agent:
             self.stage.reset(agent=name)
 

@@ -26,8 +26,8 @@ class App:
 
 
 @contextmanager
-def running_app(library: Library | None = None) -> Iterator[App]:
-    with listen("127.0.0.1", 0) as listener:
+def running_app(library: Library | None = None, port: int = 0) -> Iterator[App]:
+    with listen("127.0.0.1", port) as listener:
         app = create_app(library or Library([]))
         server = uvicorn.Server(
             uvicorn.Config(Guard(app, "127.0.0.1"), log_level="warning", ws_per_message_deflate=False)
@@ -47,6 +47,10 @@ def chromium() -> Iterator[Browser]:
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     with sync_playwright() as playwright:
         flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+        flags += [
+            "--use-fake-device-for-media-stream",
+            "--use-fake-ui-for-media-stream",
+        ]  # a test card as webcam
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 

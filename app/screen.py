@@ -143,7 +143,14 @@ class Screen:
     def _space(self, shown: Shown, inquiry: Inquiry, focus: Focus, cells: Slice | None) -> Space:
         look, step, track = focus.look, focus.step, focus.track
         points, colors, is_person = shown.cloud.of_frame(step, look.confidence)
-        space = Space(points[~is_person], colors[~is_person], points[is_person], shown.plan, cells)
+        space = Space(
+            points[~is_person],
+            colors[~is_person],
+            points[is_person],
+            shown.plan,
+            cells,
+            voxel_m=shown.cloud.voxel_m,
+        )
         if look.points == "all":
             shown.cloud.grow(step.index, RECONSTRUCTION_BUDGET_S)
             if shown.cloud.steps <= step.index:

@@ -89,7 +89,7 @@ def enlarged(rgb: np.ndarray | None, width: int = CAMERA_WIDTH) -> Image.Image:
 
 def tinted(image: Image.Image, colors: np.ndarray, strengths: np.ndarray) -> Image.Image:
     """A little darker, and with a grid of colours over it, each as opaque as it is strong."""
-    tint = np.dstack([colors, (strengths.clip(0, 1) * 200).astype(np.uint8)])
+    tint = np.dstack([colors, (strengths.clip(0, 1) * 160).astype(np.uint8)])
     overlay = Image.fromarray(tint).resize(image.size, Image.Resampling.NEAREST)
     image = image.point(lambda value: value * 0.85)
     image.paste(overlay, mask=overlay)

@@ -18,6 +18,7 @@ MAX_BEND = 0.1  # of inverse depth between neighbours; more than this straddles 
 SAME_SURFACE = 1.15  # depths within this ratio
 MUCH_CLOSER = 0.8
 WIDTH = 128  # of the grid that a frame is sampled on
+CAPTURED_DETAIL = 2  # a depth camera earns voxels and a grid this many times finer
 _POINT = np.dtype(
     [
         ("xyz", "f4", 3),
@@ -32,7 +33,7 @@ _POINT = np.dtype(
 
 class _Frame(NamedTuple):
     world_from_camera: np.ndarray
-    points: np.ndarray  # (height, WIDTH) of _POINT
+    points: np.ndarray  # (height, width) of _POINT
     nearest: np.ndarray  # the least depth around each
     usable: np.ndarray
 
@@ -47,6 +48,8 @@ class Reconstruction:
     def __init__(self, track: Track) -> None:
         self._track = track
         self._lens = track.recording.header.lens
+        detail = CAPTURED_DETAIL if track.recording.header.depth_source == "recorded" else 1
+        self.voxel_m, self._width = VOXEL_M / detail, WIDTH * detail
         self._alive = np.empty(0, _POINT)
         self._retired: list[np.ndarray] = []  # the points that each step ended
 
@@ -86,7 +89,7 @@ class Reconstruction:
             return None
         camera, size = (
             camera.astype(np.float32),
-            (WIDTH, max(1, round(WIDTH * depth_m.shape[0] / depth_m.shape[1]))),
+            (self._width, max(1, round(self._width * depth_m.shape[0] / depth_m.shape[1]))),
         )
         depth, nearest, smooth, bend = _resample(depth_m, size)
         image = Image.new("RGB", size, "lightgrey") if step.rgb is None else Image.fromarray(step.rgb)
@@ -115,8 +118,8 @@ class Reconstruction:
 
         usable &= points["xyz"][..., 1] < world_from_camera[1, 3] + CEILING_ABOVE_CAMERA_M
         seen = points.ravel().compress(usable.ravel())
-        keys, first = np.unique(voxel_keys(seen["xyz"], VOXEL_M), return_index=True)
-        new = first[~np.isin(keys, voxel_keys(self._alive["xyz"][ids[~ended]], VOXEL_M))]
+        keys, first = np.unique(voxel_keys(seen["xyz"], self.voxel_m), return_index=True)
+        new = first[~np.isin(keys, voxel_keys(self._alive["xyz"][ids[~ended]], self.voxel_m))]
 
         before, stays = self._alive, np.ones(len(self._alive), bool)
         stays[ids[ended]] = False
@@ -137,6 +140,7 @@ class Reconstruction:
 def _resample(depth_m: np.ndarray, size: tuple[int, int]) -> list[np.ndarray]:
     """Depth at `size`, the nearest depth around each pixel, which pixels are clear of edges, and how bent."""
     depth = np.nan_to_num(depth_m, posinf=0.0).clip(0).astype(np.float32)
+    depth = np.where(depth > 0, depth, ndimage.grey_closing(depth, 5))  # a sensor leaves pinholes
     nearest = ndimage.minimum_filter(depth, 3)
     # Inverse depth is linear across a plane, so a floor seen at a grazing angle has no curvature and stays.
     inverse = 1 / depth.clip(0.05)

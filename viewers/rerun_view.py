@@ -40,6 +40,7 @@ class RerunView:
             depth = step.decision.depth_m.astype(np.float32)
             image = rr.DepthImage(depth, meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M))
             self._stream.log("depth", image, static=True)
+        self._stream.log("cursor", rr.Scalars(step.index), static=True)  # so that a bare step has bytes too
         self._send_signals()
         layout = plot, height_px
         if layout != self._layout:

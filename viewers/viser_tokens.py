@@ -14,6 +14,7 @@ from .viser_nodes import BALL, CUBE, UP, Nodes, box_edges, ring
 MOST_ATTENDED = 24  # of the window's tokens, and as many again of memory's
 ATTENTION_RAYS = 5
 SEEN_FROM_INSIDE = 0.25  # the size of marks in the agent's own view, where they are close
+SIMULATED = 0.4  # and of simulated tokens, which must not hide the footage
 MAX_PRUNED = 20_000  # the newest
 LIFT = 0.1 * framing.AXES[2]  # marks stand clear of the surfaces that they lie on
 
@@ -25,7 +26,8 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
     heights = focus.points[:, 1] - (pose[0][1] if pose else 0.0)
     under_cut = heights < track.camera_height_m + CEILING_ABOVE_CAMERA_M
     drawn, targets = [focus.selection.ids], []
-    scale = SEEN_FROM_INSIDE if focus.look.camera == "eye" else 1.0
+    is_inside = focus.look.camera == "eye"
+    scale = SEEN_FROM_INSIDE if is_inside else SIMULATED if track.recording.header.simulated_tokens else 1.0
     for name, layer, chosen, color, size_m in (
         ("kept", "kept", focus.kept & ~focus.in_window, palette.KEPT, 0.065),
         ("window", "kept", focus.in_window, palette.KEPT, 0.03),
@@ -44,7 +46,7 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
         ids, strengths = most_attended(focus)
         radii_m = (0.03 + 0.1 * strengths) * scale
         nodes.shapes("attention", BALL, lifted[ids], palette.attention_colors(strengths), radii_m)
-        if (camera := track.camera(focus.step)) is not None and scale == 1:
+        if (camera := track.camera(focus.step)) is not None and not is_inside:
             rays = np.stack(np.broadcast_arrays(camera[:3, 3], lifted[ids[:ATTENTION_RAYS]]), axis=1)
             nodes.lines("attention-rays", rays, palette.ATTENTION, 1.2)
         drawn.append(ids)

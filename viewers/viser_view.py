@@ -38,6 +38,7 @@ class Space:
     cells: occupancy.Slice | None = None
     true_points: np.ndarray | None = None  # of this frame
     global_points: np.ndarray | None = None  # of this frame, by DGFM's global head
+    voxel_m: float = VOXEL_M  # of the reconstruction
 
 
 def style(server: viser.ViserServer) -> None:
@@ -84,7 +85,9 @@ class ViserView:
     def _space(self, focus: Focus, space: Space) -> None:
         nodes, layers = self._nodes, focus.look.layers
         if "reconstruction" in layers:
-            nodes.points("cloud", space.points, space.colors * BACKDROP_BRIGHTNESS, VOXEL_M * 1.2, "square")
+            nodes.points(
+                "cloud", space.points, space.colors * BACKDROP_BRIGHTNESS, space.voxel_m * 1.2, "square"
+            )
         if "seen-people" in layers:
             nodes.points("seen-people", space.people, palette.PERSON, VOXEL_M * 1.2, "square")
         if "plan" in layers and space.plan is not None:

@@ -56,7 +56,7 @@ export class Filmstrip {
 
   /** To the selection, or else to where memory ends and the window begins. The user's own scrolling stays. */
   #scroll({ recording, show, window, frames }) {
-    const frame = show ?? window[0] ?? frames - 1;
+    const frame = show ?? (window[0] || frames - 1);
     const anchor = `${recording} ${frame} ${show}`;
     const [strip, tile] = [this.#strip, this.#strip.children[frame]];
     if (anchor === this.#anchor || !tile) return;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,12 @@ from . import axes, given, patches
 from .errors import NavLensError
 from .geometry import Intrinsics, Lens, camera_pose, heading_of, patch_points, transform
 from .schema import Decision, FrameTokens, Header, Step, Truth
+
+
+class _Stance(NamedTuple):
+    position: np.ndarray | None  # in the user's world
+    heading: float | None
+    camera: np.ndarray | None  # in ours
 
 
 class Assembler:
@@ -28,8 +34,8 @@ class Assembler:
     ) -> None:
         self.instruction, self.steps = given.text(instruction), 0
         self.up = given.choice("up", up, axes.WORLDS)
-        self.camera_height_m = float(given.finite("camera_height_m", camera_height_m, ()))
-        self.lens: Lens = float(given.finite("hfov_deg", hfov_deg, ()))
+        self.camera_height_m = given.number("camera_height_m", camera_height_m)
+        self.lens: Lens = given.number("hfov_deg", hfov_deg)
         if not 5 <= self.lens < 180:
             raise NavLensError(f"hfov_deg is {self.lens:g}. Give the horizontal field of view in degrees.")
         self._matrix = None if intrinsics is None else _camera_matrix(intrinsics)
@@ -72,10 +78,10 @@ class Assembler:
         lens = self._lens(depth if rgb is None else rgb)
         numbers = {str(k): float(given.array(f"The scalar {k}", v, ())) for k, v in (scalars or {}).items()}
         if position is None and heading is not None:
-            numbers["heading"], heading = float(given.finite("heading", heading, ())), None
+            numbers["heading"], heading = given.number("heading", heading), None
         if depth is not None and position is not None and heading is None and rotation is None:
             raise NavLensError("depth cannot be placed by position alone. Give heading or rotation too.")
-        truth = self._truth(position, heading, rotation, pose, bool(collided))
+        stance, collided = self._stance(position, heading, rotation, pose), bool(collided)
         estimate = _optional(lambda value: self._pose("estimated_pose", value), estimated_pose)
         action, probs = _optional(given.action, action), _optional(given.probabilities, action_probs)
         pixel = _optional(lambda value: tuple(given.finite("goal_pixel", value, (2,)).tolist()), goal_pixel)
@@ -91,9 +97,10 @@ class Assembler:
             raise NavLensError(f"decided_at is {decided_at}, and there are only steps 0 to {index}.")
 
         self.steps, self.instruction, self.lens, self._depth_scale = index + 1, words, lens, scale
-        self._grid, self._last = grid, truth or self._last
+        self._grid = grid
 
         def finish() -> Step:
+            truth = self._truth(stance, collided)
             depth_m = None if depth is None else given.metres(depth, scale or 1.0)
             camera = truth.world_from_camera if estimate is None and truth else estimate
             decision = Decision(
@@ -137,35 +144,46 @@ class Assembler:
             )
         return axes.converted(given.transform(name, value), self.up, self._camera_axes)
 
-    def _truth(self, position: Any, heading: Any, rotation: Any, pose: Any, collided: bool) -> Truth | None:
-        if sum(each is not None for each in (heading, rotation, pose)) > 1 or (
-            pose is not None and position is not None
+    def _stance(self, position: Any, heading: Any, rotation: Any, pose: Any) -> _Stance:
+        """Only checked and copied: this runs in the caller's time."""
+        has_turn = heading is not None or rotation is not None
+        if (pose is not None and (has_turn or position is not None)) or not (
+            heading is None or rotation is None
         ):
             raise NavLensError("Give pose, or position with either heading or rotation, and not both.")
-        if pose is not None:
-            return axes.truth_under(self._pose("pose", pose), self.camera_height_m, collided)
-        if position is None:
-            if rotation is not None:
-                raise NavLensError("rotation needs a position too.")
-            return None
-        world = axes.WORLDS[self.up]
-        position = world @ given.finite("position", position, (3,))
         if rotation is not None:
+            if position is None:
+                raise NavLensError("rotation needs a position too.")
+            world = axes.WORLDS[self.up]
             turn = world @ axes.rotation_matrix(given.quaternion(rotation)) @ world.T
             if turn[1, 1] < 0.5:
                 raise NavLensError(
                     f"rotation lays the agent on its side. Give it in the order x, y, z, w, and check that "
                     f"up={self.up!r} is right."
                 )
-            heading = heading_of(-turn[:, 2])
-        elif heading is None:  # it faces the way that it came
+            heading = float(heading_of(-turn[:, 2]))
+        elif heading is not None and abs(heading := given.number("heading", heading)) > 4 * np.pi:
+            given.warn("heading is more than two full turns. It must be in radians.")
+        return _Stance(
+            None if position is None else given.finite("position", position, (3,)),
+            heading,
+            None if pose is None else self._pose("pose", pose),
+        )
+
+    def _truth(self, stance: _Stance, collided: bool) -> Truth | None:
+        if stance.camera is not None:
+            return axes.truth_under(stance.camera, self.camera_height_m, collided)
+        if stance.position is None:
+            return None
+        position, heading = axes.WORLDS[self.up] @ stance.position, stance.heading
+        if heading is None:  # it faces the way that it came
             last = self._last or Truth(position, 0.0, np.eye(4))
             moved = position - last.position
-            heading = heading_of(moved) if moved[::2].any() else last.heading
-        elif abs(heading := float(given.finite("heading", heading, ()))) > 4 * np.pi:
-            given.warn("heading is more than two full turns. It must be in radians.")
-        eye = position + (0, self.camera_height_m, 0)
-        return Truth(position, float(heading), camera_pose(eye, float(heading)), collided)
+            heading = float(heading_of(moved)) if moved[::2].any() else last.heading
+        self._last = Truth(
+            position, heading, camera_pose(position + (0, self.camera_height_m, 0), heading), collided
+        )
+        return self._last
 
 
 def frame_tokens(
@@ -179,7 +197,7 @@ def frame_tokens(
 
 
 def _camera_matrix(value: Any) -> np.ndarray:
-    matrix = given.finite("intrinsics", value, (3, 3), (4, 4))[:3, :3]
+    matrix = given.finite("intrinsics", value, (3, 3), (4, 4))[:3, :3].astype(float)
     if min(matrix[0, 0], matrix[1, 1]) <= 2 or matrix[2, :2].any():
         raise NavLensError("intrinsics must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels.")
     return matrix

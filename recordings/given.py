@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from typing import Any, Mapping
 
@@ -29,6 +30,8 @@ def array(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
         raise NavLensError(f"{name} must hold numbers, and this {type(value).__name__} does not.")
     if not copy.size or copy.size > 4 * MAX_PIXELS:
         raise NavLensError(f"{name} has the shape {copy.shape}, which is empty or too large. Resize it.")
+    if copy.shape in shapes:
+        return copy
     for candidate in (copy, copy[0]) if copy.shape[:1] == (1,) else (copy,):  # a batch of one
         for shape in shapes:
             if len(shape) == candidate.ndim and all(a in (None, b) for a, b in zip(shape, candidate.shape)):
@@ -38,17 +41,26 @@ def array(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
 
 
 def finite(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
-    values = array(name, value, *shapes).astype(float)
-    if not np.isfinite(values).all():
+    """For few values, which Python checks faster than a NumPy that has gone cold since the last step."""
+    values = array(name, value, *shapes)
+    if not math.isfinite(sum(values.ravel().tolist())):
         raise NavLensError(f"{name} holds NaN or infinity. Leave it out at a step that has none.")
     return values
 
 
+def number(name: str, value: Any) -> float:
+    is_plain = isinstance(value, (int, float)) and abs(value) < 1e300  # which spares a call of NumPy
+    return float(value if is_plain else finite(name, value, ()))
+
+
 def weights(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
-    values = finite(name, value, *shapes)
-    if values.min() < 0:
+    values = array(name, value, *shapes)
+    flat = values.ravel().tolist() if values.size <= 1024 else [values.min(), values.max()]
+    if not math.isfinite(sum(flat)):
+        raise NavLensError(f"{name} holds NaN or infinity. Leave it out at a step that has none.")
+    if min(flat) < 0:
         raise NavLensError(f"{name} has negative values, so it looks like logits. Apply softmax first.")
-    return values.astype(np.float32)
+    return values
 
 
 def choice(name: str, value: Any, choices: Mapping[str, Any]) -> str:
@@ -130,29 +142,29 @@ def transform(name: str, value: Any) -> np.ndarray:
 def quaternion(value: Any) -> np.ndarray:
     """x, y, z and w, from a list in that order or from an object that names them."""
     xyzw = finite("rotation", [value.x, value.y, value.z, value.w] if hasattr(value, "w") else value, (4,))
-    if abs(xyzw @ xyzw - 1) > 0.02:
+    if abs(sum(x * x for x in xyzw.tolist()) - 1) > 0.02:
         raise NavLensError("rotation must be a unit quaternion, in the order x, y, z, w.")
     return xyzw
 
 
 def action(value: Any) -> int:
     """An id, a name, or the dict that habitat-lab's `step` takes."""
-    value = value.get("action") if isinstance(value, Mapping) else value
+    value = value.get("action") if isinstance(value, dict) else value
     if isinstance(value, str):
         names = {**{each.name.lower(): each for each in Action}, "look_up": 4, "look_down": 5}
         return int(names[choice("action", value.lower().replace("move_", "").replace("turn_", ""), names)])
-    number = float(finite("action", value, ()))
-    if number < 0 or number % 1:
-        raise NavLensError(f"There is no action {number:g}: 0 stops, 1 goes forward, 2 and 3 turn.")
-    return int(number)
+    chosen = number("action", value)
+    if chosen < 0 or chosen % 1:
+        raise NavLensError(f"There is no action {chosen:g}: 0 stops, 1 goes forward, 2 and 3 turn.")
+    return int(chosen)
 
 
 def probabilities(value: Any) -> np.ndarray:
-    """(chunk, 4)."""
+    """(chunk, 4) float32."""
     probs = weights("action_probs", value, (4,), (None, 4)).reshape(-1, 4)
-    if probs.sum(axis=1).max() > 1.02:
+    if max(map(sum, probs.tolist())) > 1.02:
         raise NavLensError("action_probs adds up to more than 1. Apply softmax first.")
-    return probs
+    return probs.astype(np.float32)
 
 
 def text(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Dict, Mapping
+from typing import Any, Dict
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def by_step(name: str, value: Any, index: int, grid: tuple[int, ...] | None) -> 
     """From this step's (rows, columns), a stack of the latest steps', or a mapping from step to grid."""
     if value is None:
         return {}
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         grids = {
             int(given.finite(f"A step of {name}", step, ())): given.weights(name, each, (None, None), ())
             for step, each in value.items()
@@ -34,7 +34,7 @@ def by_step(name: str, value: Any, index: int, grid: tuple[int, ...] | None) -> 
             raise NavLensError(f"{name} has a grid of {each.shape} patches, where the others have {grid}.")
     if grids and not grid:
         raise NavLensError(f"{name} needs a grid of rows and columns, for at least one step.")
-    return {step: np.broadcast_to(each, grid or ()) for step, each in grids.items()}
+    return {step: each if each.ndim else np.full(grid or (), each) for step, each in grids.items()}
 
 
 def attention(instruction: str, words: np.ndarray | None, patches: Grids) -> Attention | None:
@@ -42,10 +42,10 @@ def attention(instruction: str, words: np.ndarray | None, patches: Grids) -> Att
     if words is None and not patches:
         return None
     steps, none = sorted(patches), np.empty(0, np.float32)
-    on_tokens = np.concatenate([none, *(patches[step].ravel() for step in steps)])
+    on_tokens = np.concatenate([none, *(patches[step].ravel() for step in steps)]).astype(np.float32)
     size = len(on_tokens) // max(len(steps), 1)
     ids = (np.array(steps, np.int32)[:, None] * size + np.arange(size, dtype=np.int32)).ravel()
-    on_words = none if words is None else words
+    on_words = none if words is None else words.astype(np.float32)
     total = float(on_tokens.sum() + on_words.sum())
     scale, seen = 1 / max(total, 1), on_tokens > 0
     names = tuple(instruction.split()) if len(on_words) else ()

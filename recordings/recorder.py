@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import atexit
-import queue
 import secrets
 import tempfile
 import threading
+import time
+from collections import deque
 from pathlib import Path
 from typing import Any, Callable
 
@@ -20,6 +21,7 @@ from .streaming import Parcel, courier
 from .writer import Writer, refuse_existing
 
 BACKLOG = 8  # steps that may wait for the disk, and that a kill can lose
+POLL_S = 0.01  # waking the writer would cost the caller more than copying a picture does
 
 
 class Recorder:
@@ -49,7 +51,7 @@ class Recorder:
         sizes = {"success_m": success_m, "step_m": step_m, "turn_deg": turn_deg}
         self._facts: dict[str, Any] = {
             **{name: given.text(value) for name, value in names.items()},
-            **{name: float(given.finite(name, value, ())) for name, value in sizes.items()},
+            **{name: given.number(name, value) for name, value in sizes.items()},
             "camera_height_m": self._assembler.camera_height_m,
             "depth_source": "estimated" if depth_is_estimated else "recorded",
         }
@@ -74,7 +76,7 @@ class Recorder:
         label = f"{agent}-{episode_id}" if is_spool else self.path.stem
         self._parcel = Parcel(self.path, new_recording_path(label.strip("-") or "agent").name, is_spool)
         self._sender = sender
-        self._queue: queue.Queue[Callable[[], Step] | None] = queue.Queue(BACKLOG)
+        self._queue: deque[Callable[[], Step]] = deque()
         self._writer: Writer | None = None
         self._error: Exception | None = None
         self._last_action: int | None = None
@@ -89,7 +91,9 @@ class Recorder:
             raise NavLensError(f"{self.path.name} is closed. Make a new Recorder for each episode.")
         if self._error:
             raise self._error
-        self._queue.put(self._assembler.take(**layers))
+        self._queue.append(self._assembler.take(**layers))
+        while len(self._queue) > BACKLOG:
+            time.sleep(0.001)
 
     def close(self, stop_reason: str | None = None) -> None:
         """Finish the file. By default the reason is "stop" after action 0, and otherwise "ended"."""
@@ -97,7 +101,6 @@ class Recorder:
             return
         self._is_closed = True
         atexit.unregister(self.close)
-        self._queue.put(None)
         self._thread.join()
         try:
             if self._error:
@@ -126,11 +129,15 @@ class Recorder:
         return self._writer
 
     def _write(self) -> None:
-        for finish in iter(self._queue.get, None):
-            if self._error is None:
-                try:
+        while not self._is_closed or self._queue:
+            if not self._queue:
+                time.sleep(POLL_S)
+                continue
+            finish = self._queue.popleft()
+            try:
+                if self._error is None:
                     step = finish()
                     self._opened().append(StoredStep.of(step))
                     self._last_action = step.action
-                except Exception as error:  # the caller's next call raises it
-                    self._error = error
+            except Exception as error:  # the caller's next call raises it
+                self._error = error

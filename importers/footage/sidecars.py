@@ -14,6 +14,7 @@ from ...recordings.errors import NavLensError
 from ..files import read_text
 
 BEFORE_THE_START = -1  # begins a list in which each action led to its frame
+_ACTION_COLUMN = re.compile(r"\W*(gt.)?actions?(.id)?\W*", re.IGNORECASE)
 
 
 def read_json(path: Path) -> Any:
@@ -37,17 +38,22 @@ def read_actions(path: Path) -> list[int]:
     if path.suffix.lower() == ".json":
         values = read_json(path)
         return taken_actions(_field(values, "action") if isinstance(values, dict) else values, path)
-    rows = [cells for line in read_text(path).splitlines() if (cells := _cells(line.partition("#")[0]))]
-    start = next((i for i, cells in enumerate(rows) if _is_action(cells[0]) and _is_data(cells)), len(rows))
-    header, rows = rows[start - 1] if start else [], rows[start:]
-    if len(rows) > 1 and min(map(len, rows)) > 1:
-        column = next((i for i, name in enumerate(header) if "action" in name.lower()), None)
-        if column is None or any(len(cells) < len(header) for cells in rows):
-            raise NavLensError(
-                f'{path} has several columns. Put a header above them, with one named "action".'
-            )
-        rows = [[cells[column]] for cells in rows]
-    return taken_actions([cell for cells in rows for cell in cells], path)
+    lines = read_text(path).splitlines()
+    for number, line in enumerate(lines):
+        for delimiter in (each for each in ";\t," if each in line):
+            names, *rows = csv.reader(lines[number:], delimiter=delimiter)
+            column = next((i for i, name in enumerate(names) if _ACTION_COLUMN.fullmatch(name)), None)
+            if column is not None:
+                cells = ("".join(row[column : column + 1]) for row in rows if "".join(row).strip())
+                return taken_actions([cell.strip().replace(",", ".") for cell in cells], path)
+    rows = [cells for line in lines if (cells := _cells(line.partition("#")[0]))]
+    start = next((i for i, cells in enumerate(rows) if _is_action(cells[0])), len(rows))
+    is_unnamed = path.suffix.lower() != ".txt" and start and "action" not in "".join(rows[start - 1]).lower()
+    if is_unnamed or (len(rows) - start > 1 and max(map(len, rows[start:])) > 1):
+        raise NavLensError(
+            f'{path} has several columns, or another one. Name the right one "action" in a header.'
+        )
+    return taken_actions([cell for cells in rows[start:] for cell in cells], path)
 
 
 def taken_actions(values: Any, path: Path) -> list[int]:
@@ -139,11 +145,6 @@ def _number_or_name(value: Any) -> Any:
 
 def _is_action(cell: str) -> bool:
     return bool(re.fullmatch(r"-?[\d.]+|stop|(move_)?forward|(turn_)?(left|right)|look_\w+", cell.lower()))
-
-
-def _is_data(cells: list[str]) -> bool:
-    """A title may begin with a number too, but goes on in words."""
-    return sum(map(_is_action, cells)) * 2 > len(cells)
 
 
 def _field(values: dict[str, Any], pattern: str) -> Any:

@@ -80,6 +80,8 @@ def test_actions_read_alike_however_they_were_saved(imported, tmp_path, name, te
     "name, text, words",
     [
         ("actions.csv", "0,1\n1,2\n2,0", "several columns"),
+        ("actions.csv", "step,action\n0,1\n1,\n2,0", "actions.csv"),
+        ("actions.csv", "step\n0\n1\n2", "another one"),
         ("actions.txt", "1 2 jump", "actions.txt"),
         ("instruction.json", "{", "not valid JSON"),
         ("K.txt", "1 2 3", "3x3 camera matrix"),

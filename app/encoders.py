@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..agent.downloads import download_encoders, encoders_ready
 from ..agent.loading import load_agent
+from ..episodes.turns import Turns
 from ..episodes.workers import core_count
 from ..recordings.errors import NavLensError
 
@@ -17,7 +18,8 @@ class Encoders:
         self._warmed = False
         # Torch reads this on import. Its threads wait for each other, so sharing a core with the browser
         # makes every step several times slower.
-        os.environ.setdefault("OMP_NUM_THREADS", str(min(max(core_count() // 2, 1), 4)))
+        threads = os.environ.setdefault("OMP_NUM_THREADS", str(min(max(core_count() // 2, 1), 4)))
+        self.turns = Turns(max(core_count() // max(int(threads.split(",")[0] or 1), 1), 1))  # at running it
 
     def fetch(self) -> None:
         """Start the download, if there is need."""

@@ -3,16 +3,17 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Json, TypeAdapter, ValidationError
 
 from ..recordings.errors import NavLensError
 from ..recordings.schema import SWAPS, Change, is_kept
 from ..viewers.focus import Look
 from .background import Job
+from .library import DEMOS
 from .screen import Screen
 
 # These may wait or be refused. All others only change what is shown, which takes no time.
-COMMANDS = ("drive", "place", "fork", "diagnose", "decide", "branch", "dropped")
+COMMANDS = ("drive", "place", "fork", "diagnose", "decide", "branch", "dropped", "demo", "link")
 _LOOK, _CHANGE = TypeAdapter(Look), TypeAdapter(Change)
 
 
@@ -53,6 +54,8 @@ def adjust(screen: Screen, message: dict[str, Any]) -> None:
 def command(screen: Screen, message: dict[str, Any]) -> None:
     visit = screen.visit
     with visit.acting():
+        if message["type"] not in ("branch", "demo", "link"):
+            visit.require_rights()
         member, index = visit.member, visit.cursor.at(len(visit.recording) - 1)
         match message:
             case {"type": "drive", "action": action, "text": text}:
@@ -61,6 +64,10 @@ def command(screen: Screen, message: dict[str, Any]) -> None:
                 visit.stage.place(x, z, heading)
             case {"type": "fork", "form": dict(form)}:
                 member.fork(_change(screen, form, index))
+            case {"type": "demo", "number": int(number)} if number in range(len(DEMOS)):
+                visit.play_demo(DEMOS[number])
+            case {"type": "link", "state": dict(state)}:
+                _follow_link(screen, state)
             case {"type": "dropped"}:
                 visit.upload(visit.uploads.finish())
             case {"type": "diagnose"}:
@@ -77,6 +84,31 @@ def command(screen: Screen, message: dict[str, Any]) -> None:
                 for relative in member.family():
                     if id(relative) == key:
                         visit.examine(relative.recording, min(index, len(relative.recording) - 1), ())
+
+
+class _Link(BaseModel):
+    episode: str
+    step: int = 0
+    pick: Json[tuple[str, Any]] = ("", None)
+
+
+def _follow_link(screen: Screen, state: dict[str, str]) -> None:
+    visit = screen.visit
+    try:
+        link = _Link.model_validate(state)
+        look = _LOOK.validate_python(
+            asdict(screen.look) | {x: state[x] for x in ("pane", "camera") if x in state}
+        )
+    except ValidationError:
+        raise NavLensError("This link is cut off or damaged. Ask for it again.") from None
+    path = next((path for path, name in visit.library.recordings().items() if name == link.episode), None)
+    if path is None:
+        raise NavLensError(
+            f"This link's episode, {link.episode[:100]}, is not here. Start NavLens on its file."
+        )
+    visit.open(str(path))
+    visit.examine(visit.opened, min(max(link.step, 0), len(visit.opened) - 1), ())
+    visit.member.inquiry.pick, screen.look = link.pick, look
 
 
 def _change(screen: Screen, form: dict[str, str], index: int) -> Change:

@@ -12,7 +12,7 @@ from ..recordings.errors import NavLensError
 from ..recordings.folders import recordings_folder
 from ..recordings.streaming import MAX_PIECE_BYTES
 from .library import MAX_UPLOAD_MB, Library
-from .screen import Screen
+from .screen import Screen, screen_of
 
 MAX_INCOMING_GB = 4  # of one recording
 MAX_PICTURE_MB = 8  # from a webcam, or all that a robot sends at once
@@ -31,18 +31,18 @@ def inlets(library: Library, screens: dict[str, Screen]) -> APIRouter:
         path = recordings_folder() / f"{name.removesuffix('.mcap')}-received.mcap"
         size = _append(path, offset, await request.body())
         if offset == 0:
-            library.received = path
+            library.received = library.on_air = path
         return size
 
     @router.post("/visit/{visit_id}/webcam", status_code=204)
     async def webcam(visit_id: str, request: Request) -> None:
         _limit(request, MAX_PICTURE_MB * 2**20)
-        await asyncio.to_thread(_screen(visit_id).visit.stage.offer_jpeg, await request.body())
+        await asyncio.to_thread(screen_of(screens, visit_id).visit.stage.offer_jpeg, await request.body())
 
     @router.post("/visit/{visit_id}/drop", status_code=204)
     async def drop(visit_id: str, name: str, request: Request) -> None:
         size = _limit(request, MAX_UPLOAD_MB * 2**20)
-        with _screen(visit_id).visit.uploads.new_file(name, size).open("xb") as file:
+        with screen_of(screens, visit_id).visit.uploads.new_file(name, size).open("xb") as file:
             async for piece in request.stream():
                 file.write(piece)
 
@@ -57,11 +57,6 @@ def inlets(library: Library, screens: dict[str, Screen]) -> APIRouter:
                 files = {name: await x.read() for name, x in form.items() if isinstance(x, UploadFile)}
                 reply = await asyncio.to_thread(robot.answer, route, files, str(form.get("json")))
             return Response(reply, media_type="application/json")
-
-    def _screen(visit_id: str) -> Screen:
-        if visit_id not in screens:
-            raise HTTPException(404)
-        return screens[visit_id]
 
     return router
 

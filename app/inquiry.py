@@ -79,7 +79,11 @@ class Inquiry:
             return job.error
         if self.background.job.is_done:
             self._asked[kind] = question, (job := Job(title, is_asked_for=False))
-            self.background.start(job, lambda job: self.answers.update({kind: (question, work(job))}))
+            try:
+                self.background.start(job, lambda job: self.answers.update({kind: (question, work(job))}))
+            except NavLensError as error:
+                job.error = str(error)
+                return job.error
         return ""
 
     def knows(self, kind: str, question: Hashable) -> bool:

@@ -1,6 +1,7 @@
 """The files that the page may open: those that it was started on, its own recordings, and uploads."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -22,6 +23,9 @@ from .sources import Sources
 
 DEMOS = sorted((Path(str(files("navlens.assets"))) / "demos").glob("*.mcap"))
 DEMO = DEMOS[0]  # on screen at the start
+GALLERY = json.loads(
+    (DEMO.parent / "gallery.json").read_bytes()
+)  # for each: a title, a cover step, any cause
 MAX_UPLOAD_MB = 500
 COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 
@@ -34,6 +38,7 @@ class Library:
     ) -> None:
         self.sources = sources or Sources()
         self.received: Path | None = None  # the latest recording that a `Recorder` began to send
+        self.on_air: Path | None = None  # the latest of those and of all tabs' live runs, for watchers
         self.paths = [path.expanduser().resolve() for path in paths]
         self.dataset = dataset and dataset.expanduser().resolve()
         self.problems: list[str] = []  # with the paths that cannot be used, if others can

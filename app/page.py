@@ -17,7 +17,7 @@ from ..viewers.layers import LAYERS
 from ..viewers.rerun_files import VERSION
 from ..viewers.rerun_view import MAX_DEPTH_M
 from ..viewers.templates import templates
-from .library import COMPANION_SUFFIXES, DEMOS, MAX_UPLOAD_MB
+from .library import COMPANION_SUFFIXES, DEMOS, GALLERY, MAX_UPLOAD_MB
 from .screen import Screen
 from .stage import MAX_PEOPLE
 from .visit import Visit
@@ -63,6 +63,7 @@ class Page:
             self._workbench = gr.HTML(
                 templates.get_template("workbench.html").render(
                     layers=LAYERS,
+                    gallery=GALLERY,
                     breakpoints=BREAKPOINTS,
                     palette=palette,
                     max_depth_m=MAX_DEPTH_M,
@@ -97,8 +98,8 @@ class Page:
                 elem_id="instruction",
             )
             self._go = gr.Button("Go", variant="primary", elem_id="go")
-            self._pause = gr.Button("Pause", interactive=False)
-            self._step = gr.Button("Step")
+            self._pause = gr.Button("Pause", interactive=False, elem_classes="expert")
+            self._step = gr.Button("Step", elem_classes="expert")
             self._stop = gr.Button("Stop", interactive=False)
             self._reset = gr.Button("Reset")
         with gr.Row(elem_id="suggestions"):
@@ -139,9 +140,11 @@ class Page:
             [self._import_pose],
         )
         self._on([self._mesh.upload], Visit.upload_scene, [self._mesh, up], *setup)
-        self._on([self._live.select], lambda visit: visit.switch("live"))
-        self._on([self._episode.select], lambda visit: visit.switch("episode"), [], *listing)
-        self._on([self._recording.input], Visit.choose_recording, [self._recording], *listing)
+        self._on([self._live.select], lambda visit: visit.switch("live"), only_shows=True)
+        self._on([self._episode.select], lambda visit: visit.switch("episode"), [], *listing, only_shows=True)
+        self._on(
+            [self._recording.input], Visit.choose_recording, [self._recording], *listing, only_shows=True
+        )
         self._on([self._file.upload], Visit.upload, [self._file], *listing)
 
         buttons = [self._go, self._pause, self._stop, *self._suggestions]
@@ -162,6 +165,7 @@ class Page:
         inputs: list[Any] | None = None,
         describe: Callable[[Visit], Updates] | None = None,
         outputs: list[Any] | None = None,
+        only_shows: bool = False,
     ) -> None:
         """Run `act` on the tab's visit, then bring `outputs` into line with whatever came of it."""
 
@@ -171,6 +175,8 @@ class Page:
                 return gr.skip() if outputs else None
             if act is not None:
                 with screen.visit.acting():
+                    if not only_shows:
+                        screen.visit.require_rights()
                     act(screen.visit, *values)
             return describe(screen.visit) if describe else None
 
@@ -207,7 +213,7 @@ class Page:
             "Agent": header.agent,
             "People": header.people,
             "Geometry by": header.estimators,
-            "File": None if recording.path in DEMOS else recording.path,
+            "File": None if recording.path in DEMOS or not visit.is_local else recording.path,
         }
         about = "  ·  ".join(f"{name}: {value}" for name, value in facts.items() if value)
         choices = [(name, str(path)) for path, name in visit.recordings().items()]
@@ -241,7 +247,7 @@ def appearance() -> dict[str, Any]:
     )
     sheets = [
         (FOLDER / name).read_text(encoding="utf-8")
-        for name in ("page.css", "workbench.css", "why.css", "runs.css")
+        for name in ("page.css", "workbench.css", "why.css", "runs.css", "present.css")
     ]
     # In the head, as Gradio rewrites the selectors of what it is given as `css`.
     head = f"<style>{palette.css_variables()}{''.join(sheets)}</style>"

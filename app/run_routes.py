@@ -14,6 +14,7 @@ from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from . import cases, overview
 from .library import Library
+from .run_report import run_report
 from .screen import Screen
 
 Field = Annotated[str, Body()]
@@ -83,6 +84,10 @@ def run_routes(library: Library, screens: dict[str, Screen]) -> APIRouter:
         report = shelf.report(run)
         rows = dict(zip(report.rows, table(report, Notes(report.run.path).all()), strict=True))
         return Response(to_csv([rows[key] for key in ids if key in rows]), media_type="text/csv")
+
+    @router.post("/report")
+    def report_page(run: Annotated[str, Body(embed=True)]) -> Response:
+        return Response(run_report(shelf.report(run)), media_type="application/octet-stream")
 
     @router.post("/comparison")
     def comparison(a: Field, b: Field) -> Answer:

@@ -6,6 +6,7 @@ from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
+from fastapi import HTTPException
 
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import transform, unproject
@@ -22,8 +23,10 @@ from . import panes, status
 from .family import Member
 from .inquiry import Inquiry
 from .library import Library
+from .story import story
 from .visit import Visit
 
+STILL_WIDTH = 640
 RECONSTRUCTION_BUDGET_S = 0.3  # a frame's share: a long recording builds up over several
 
 
@@ -117,13 +120,20 @@ class Screen:
             viser.draw(focus, self._space(shown, member.inquiry, focus, cells), self._stamp)
         plots = track.plots()
         plot = self.plot if self.plot in plots else next(iter(plots), self.plot)
-        if self.rerun_height:
+        if self.rerun_height and not look.presenting:
             frame["rrd"] = shown.rerun.draw(focus, plot, self.rerun_height)
-        elif camera := pictures.camera(focus):
+        elif camera := pictures.camera(focus, STILL_WIDTH):
             frame["still"] = pictures.data_url(camera)
 
         parts: dict[str, Any] = panels.step_panels(focus, plot, self.visit.moments)
         parts |= panes.panes(member, focus, cells, is_still)
+        if look.presenting:
+            run = self.visit.stage.run
+            is_live = run is not None and run.recording is recording
+            parts["said"] = parts["words"]
+            parts["told"] = story(
+                member, focus, run.stop_reason if run and is_live else recording.stop_reason
+            )
         parts["map"] = panels.map_backdrop(track, shown.plan)
         parts["film"] = filmstrip(focus) | {"recording": shown.rerun.id}
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
@@ -169,3 +179,9 @@ class Screen:
             if previous is not None:
                 space = replace(space, global_points=transform(previous, found.global_points))
         return space
+
+
+def screen_of(screens: dict[str, Screen], visit_id: str) -> Screen:
+    if visit_id not in screens:
+        raise HTTPException(404)
+    return screens[visit_id]

@@ -18,27 +18,34 @@ from fastapi.staticfiles import StaticFiles
 from ..recordings.errors import NavLensError
 from ..viewers.rerun_files import MEDIA_TYPES, VERSION, viewer_files
 from ..viewers.viser_view import ViserView
+from .access import Access, is_local
 from .channel import converse
 from .encoders import Encoders
-from .guard import Guard, is_local
+from .guard import Guard
 from .inlets import inlets
 from .library import MAX_UPLOAD_MB, Library
 from .page import FOLDER, Page, appearance
 from .relay import CLIENT_PAGE, ViserRelay
 from .run_routes import run_routes
 from .screen import Screen
+from .sharing import sharing
 from .visit import Visit
 
 DEFAULT_PORTS = range(7860, 7960)
 
 
-def serve(library: Library, host: str, port: int | None, open_browser: bool) -> None:
+def serve(library: Library, host: str, port: int | None, open_browser: bool, public_url: str = "") -> None:
     """Run the app until it is interrupted. Without a port it takes the first free one from 7860."""
+    access = Access.of(host, public_url)
     with listen(host, port) as listener:
-        app = Guard(create_app(library), host)
+        app = Guard(create_app(library, access), host, access)
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        shared = access.public_url or url.replace(name, socket.gethostname()) * (name != host) or url
+        url = f"{access.public_url or url}/?token={access.token}" if access.token else url
         print(f"NavLens is at {url} (Ctrl+C stops it)", flush=True)
+        if access.token:
+            print(f"For others to watch: {shared}/?token={access.watch_token}", flush=True)
         if open_browser:
             # For a text browser, or one named in $BROWSER, this call lasts until that browser is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
@@ -63,7 +70,7 @@ def listen(host: str, port: int | None) -> socket.socket:
     )
 
 
-def create_app(library: Library) -> FastAPI:
+def create_app(library: Library, access: Access) -> FastAPI:
     screens: dict[str, Screen] = {}
     encoders = Encoders()
 
@@ -93,6 +100,7 @@ def create_app(library: Library) -> FastAPI:
     app.mount("/page", StaticFiles(directory=FOLDER))
     app.include_router(run_routes(library, screens))
     app.include_router(inlets(library, screens))
+    app.include_router(sharing(screens, access))
     for refusal in (NavLensError, OSError):
         app.add_exception_handler(refusal, lambda _, error: PlainTextResponse(str(error), 400))
 
@@ -125,7 +133,8 @@ def create_app(library: Library) -> FastAPI:
         """A tab's state lives exactly as long as this connection."""
         if visit_id in screens:
             return await browser.close()
-        screens[visit_id] = Screen(await asyncio.to_thread(Visit, library, encoders, is_local(browser)))
+        rights = is_local(browser), browser.scope["role"] == "full"
+        screens[visit_id] = Screen(await asyncio.to_thread(Visit, library, encoders, *rights))
         try:
             await browser.accept()
             await converse(browser, screens[visit_id])
@@ -139,6 +148,7 @@ def create_app(library: Library) -> FastAPI:
         app,
         page.blocks,
         "/",
+        root_path=access.root_path,
         ssr_mode=False,
         footer_links=[],
         run_history=False,

@@ -107,7 +107,9 @@ class Stage:
             try:
                 agent = self._new_agent(self.setup.agent)
                 self.path = new_recording_path(self.setup.scene)
-                self.run = LiveRun(Episode(self.setup.simulator(self.scene), agent, self.path))
+                self.run = LiveRun(
+                    Episode(self.setup.simulator(self.scene), agent, self.path), self._encoders.turns
+                )
                 self.run.breakpoints = self._breakpoints
             finally:
                 self.loading = False

@@ -52,8 +52,12 @@ def describe(visit: Visit) -> dict[str, Any]:
         status = f"{what}: {ENDINGS.get(recording.stop_reason, recording.stop_reason)}"
     elif unavailable:
         status = "The encoders could not be downloaded. Replay still works."
-    elif recording is visit.demo and state == "ready":
+    elif recording is visit.demo and state == "ready" and visit.may_run:
         status = "A recorded demo. Give an instruction to run the agent live."
+    elif place := run and run.place_in_line:
+        status = f"The machine is busy with other runs. Yours is number {place} in line."
+    elif recording is visit.demo and not visit.may_run:
+        status = "A recorded demo. A live run shows here once one starts."
     elif paused_by := run and run.paused_by:
         status = f"Breakpoint: {BREAKPOINTS[paused_by][1]}. Go resumes."
     else:
@@ -61,6 +65,11 @@ def describe(visit: Visit) -> dict[str, Any]:
     return {
         "status": status,
         "download": progress,
+        "job": ""
+        if job.is_done
+        else "Waiting for the machine"
+        if job.place_in_line
+        else f"Step {job.step or 0}",
         "notice": visit.notice or (run and run.error) or (feed and feed.error) or unavailable,
         "requests": visit.requests,  # a notice that was dismissed comes back if it is earned again
         # Changes whenever Gradio's buttons and suggestions should.
@@ -68,6 +77,7 @@ def describe(visit: Visit) -> dict[str, Any]:
         "webcam": stage.resets if stage.source == WEBCAM and state != "failed" else None,
         "flags": {
             "source": stage.source,
+            "watching": not visit.may_run,
             "simulated": bool(recording.header.simulator),
             "growing": is_importing
             or (is_received and not recording.complete)

@@ -32,11 +32,17 @@ if TYPE_CHECKING:
     from ..episodes.robot import Robot
     from ..episodes.spectating import Spectator
 
+WATCHING = "This link is for watching only, so it runs nothing."
+
 
 class Visit:
-    def __init__(self, library: Library, encoders: Encoders, is_local: bool = False) -> None:
+    def __init__(
+        self, library: Library, encoders: Encoders, is_local: bool = False, may_run: bool = True
+    ) -> None:
+        self.may_run = may_run
         self.library, self.encoders, self.is_local = library, encoders, is_local
         self.demo = self.opened = library.demo
+        self._idle: Recording | None = None  # on the Live tab in the demo's place, until something runs
         sources = library.sources
         self.stage = Stage(Setup(self.demo.header.scene, agent=next(iter(sources.agents))), encoders, sources)
         self.tab: Literal["live", "episode"] = "live" if library.first_tab == "live" else "episode"
@@ -45,7 +51,7 @@ class Visit:
         self.requests = 0
         self.scenes: dict[str, Path] = {}  # uploads, by the name that the page shows
         self.cameras: dict[str, str | Path] = {x: x for x in [WEBCAM] + [ROBOT] * bool(sources.robot)}
-        self.background, self.uploads = Background(), Uploads()
+        self.background, self.uploads = Background(encoders.turns, "" if may_run else WATCHING), Uploads()
         self.import_pose = "auto"
         self.received: Follower | None = None  # the latest recording that a `Recorder` sent
         self._follower: Follower | None = None  # of the file that the Episode tab opened
@@ -59,7 +65,7 @@ class Visit:
         if given := library.given():
             with self.acting():
                 self.open(str(next(iter(given))))
-        if camera := ROBOT if sources.robot else sources.stream:
+        if camera := ROBOT if sources.robot else may_run and sources.stream:
             with self.acting():
                 self._watch(Path(camera) if sources.stream and Path(camera).is_file() else camera)
 
@@ -68,24 +74,25 @@ class Visit:
         """The one on screen."""
         if self.tab == "episode":
             return self.opened
-        return self.stage.recording or (self.received and self.received.recording) or self.demo
+        return self.stage.recording or self._idle or self.demo
 
     @property
     def is_behind(self) -> bool:
         """Whether another program has written steps that `catch_up` would show."""
-        is_new = self.library.received != (self.received and self.received.path)
+        is_new = self._newest() != (self.received and self.received.path)
         return is_new or any(each.is_behind for each in (self.received, self._follower) if each)
 
     def catch_up(self) -> None:
         """A stream that begins takes the place of the demo, or of the stream before it."""
-        if self.library.received and self.library.received != (self.received and self.received.path):
-            self.received = Follower(self.library.received)
+        if (path := self._newest()) and path != (self.received and self.received.path):
+            self.received = Follower(path)
         for follower in filter(None, (self.received, self._follower)):
             follower.catch_up()
         newest = self.received and self.received.recording
         if newest and newest is not self._last_received:
             if self.opened in (self.demo, self._last_received):
                 self.opened, self._moments = newest, ()
+            self._idle = newest
             if self.recording is newest:
                 self.cursor = Cursor()
             self._last_received = newest
@@ -118,6 +125,18 @@ class Visit:
                 self.notice = str(error)
             self.requests += 1
 
+    def require_rights(self) -> None:
+        """Before whatever runs or changes something."""
+        if not self.may_run:
+            raise NavLensError(WATCHING)
+
+    def play_demo(self, path: Path) -> None:
+        """On the Live tab, whose stage moves to the demo's home."""
+        self.demo, self._idle, self.tab, self.cursor = read(path), None, "live", Cursor(0)
+        self._enter(self.demo.header.scene, "auto")
+        self.stage.preview = None
+        self.cursor.toggle(len(self.demo) - 1)
+
     def go(self, text: str) -> None:
         self._controls(text).go(text)
         self.cursor = Cursor()
@@ -129,6 +148,7 @@ class Visit:
     def drive(self, action: int, text: str) -> None:
         if not self.stage.feed:
             self.stage.started().drive(action, text)
+            self.library.on_air = self.stage.path
             self.cursor = Cursor()
 
     def pause(self) -> None:
@@ -242,7 +262,11 @@ class Visit:
         if self.stage.feed:
             return self.stage.feed
         check_instruction(text)
-        return self.stage.started()
+        run, self.library.on_air = self.stage.started(), self.stage.path
+        return run
+
+    def _newest(self) -> Path | None:
+        return self.library.received if self.may_run else self.library.on_air
 
     def _watch(self, camera: str | Path) -> None:
         self.stage.reset(camera=camera)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from jinja2 import Template
+
 from ..analysis.failures import GROUPS
 from ..analysis.metrics import LABELS
 from ..analysis.summary import Report, Row
@@ -60,7 +62,11 @@ def _digits(name: str, mean: bool = False) -> int:
 
 def render(macro: str, **values: Any) -> str:
     """One macro of `reports.html`."""
-    return str(getattr(templates.get_template("reports.html", globals=_WORDS).module, macro)(**values))
+    return str(getattr(template("reports.html").module, macro)(**values))
+
+
+def template(name: str) -> Template:
+    return templates.get_template(name, globals=_WORDS)
 
 
 _WORDS = {

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import uvicorn
+from navlens.app.access import Access
 from navlens.app.guard import Guard
 from navlens.app.library import Library
 from navlens.app.screen import Screen
@@ -26,11 +27,12 @@ class App:
 
 
 @contextmanager
-def running_app(library: Library | None = None, port: int = 0) -> Iterator[App]:
+def running_app(library: Library | None = None, port: int = 0, access: Access | None = None) -> Iterator[App]:
     with listen("127.0.0.1", port) as listener:
-        app = create_app(library or Library([]))
+        access = access or Access()
+        app = create_app(library or Library([]), access)
         server = uvicorn.Server(
-            uvicorn.Config(Guard(app, "127.0.0.1"), log_level="warning", ws_per_message_deflate=False)
+            uvicorn.Config(Guard(app, "127.0.0.1", access), log_level="warning", ws_per_message_deflate=False)
         )
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

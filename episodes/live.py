@@ -12,16 +12,19 @@ from ..recordings.recording import Recording
 from ..recordings.schema import Action
 from .breakpoints import breakpoint_hit
 from .loop import Episode
+from .turns import Turns
 
 State = Literal["ready", "running", "paused", "stopped", "failed", "closed"]
 MAX_WAITING_STEPS = 2  # a held key repeats faster than the agent steps, and must not build a backlog
+TURN_POLL_S = 0.05
 
 
 class LiveRun:
     """Every control but `close` returns at once, and takes effect after the step in progress."""
 
-    def __init__(self, episode: Episode) -> None:
-        self.episode = episode
+    def __init__(self, episode: Episode, turns: Turns | None = None) -> None:
+        self.episode, self._turns = episode, turns or Turns(1)
+        self.place_in_line = 0  # while other runs take up the machine
         self.state: State = "ready"
         self.error: str | None = None
         self.stop_reason: str | None = None  # in state "stopped": "stop", "gave_up", "max_steps" or "user"
@@ -113,6 +116,13 @@ class LiveRun:
     def _has_work(self) -> bool:
         return self.state == "running" or (self.state == "paused" and bool(self._waiting))
 
+    def _has_turn(self) -> bool:
+        """It holds its turn for as long as it has work."""
+        if not self._has_work():
+            self._turns.leave(self)
+        self.place_in_line = self._turns.ask(self) if self._has_work() else 0
+        return self._has_work() and not self.place_in_line
+
     def _work(self) -> None:
         try:
             while self._step_when_asked():
@@ -128,6 +138,7 @@ class LiveRun:
                 self._stepping = False
                 self._enter("failed")
         finally:
+            self._turns.leave(self)
             self.episode.simulator.close()
 
     def _pauses(self) -> bool:
@@ -145,7 +156,8 @@ class LiveRun:
 
     def _step_when_asked(self) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self.state == "closed" or self._has_work())
+            while self.state != "closed" and not self._has_turn():
+                self._changed.wait(TURN_POLL_S if self.place_in_line else None)
             if self.state == "closed":
                 return False
             follow_up = self._instruction if self._instruction_is_new else None

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 from .errors import NavLensError
@@ -38,12 +38,14 @@ def courier(viewer: str) -> Courier:
     address = viewer if "://" in viewer else f"http://{viewer}"
     if urlsplit(address).scheme not in ("http", "https") or not urlsplit(address).hostname:
         raise NavLensError(f"viewer is {viewer!r}. Give the address that NavLens printed when it started.")
-    return Courier(address.rstrip("/"))
+    base, _, query = address.partition("?")
+    return Courier(base.rstrip("/"), "".join(parse_qs(query).get("token", ())))
 
 
 class Courier:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, token: str) -> None:
         self._address = address
+        self._headers = {"Content-Type": "application/octet-stream", "Authorization": f"Bearer {token}"}
         self._opener = build_opener(ProxyHandler({}))  # a proxy from the environment must not get the frames
         self._parcels: list[Parcel] = []
         self._progress = 0
@@ -74,7 +76,7 @@ class Courier:
                 piece = file.read(MAX_PIECE_BYTES)
             if piece:
                 url = f"{self._address}/incoming/{quote(parcel.name)}?offset={parcel.sent}"
-                request = Request(url, piece, {"Content-Type": "application/octet-stream"})
+                request = Request(url, piece, self._headers)
                 with self._opener.open(request, timeout=TIMEOUT_S) as reply:
                     parcel.sent = int(reply.read(20))
                 self._progress += 1

@@ -20,6 +20,7 @@ class Look:
 
     layers: frozenset[str] = frozenset()  # of `layers.LAYERS`, and "patch-attention"
     camera: CameraMode = "follow"
+    presenting: bool = False
     points: Literal["all", "frame"] = "all"
     confidence: float = 0.0  # the least of a point that is drawn
     height_m: float = 0.5  # of the slice through the occupancy

@@ -66,7 +66,11 @@ def slice_pane(focus: Focus, cells: occupancy.Slice) -> str:
 
 
 def _shaded(values: np.ndarray, stops: tuple[palette.Color, ...]) -> str:
+    return pictures.data_url(ramp(values, stops))
+
+
+def ramp(values: np.ndarray, stops: tuple[palette.Color, ...]) -> Image.Image:
     """Values from 0 to 1 along a ramp of colours."""
     at = np.linspace(0, 1, len(stops))
     rgb = np.dstack([np.interp(np.nan_to_num(values), at, channel) for channel in np.transpose(stops)])
-    return pictures.data_url(Image.fromarray(rgb.astype(np.uint8).repeat(3, 0).repeat(3, 1)))
+    return Image.fromarray(rgb.astype(np.uint8).repeat(3, 0).repeat(3, 1))

@@ -45,7 +45,7 @@ def step_panels(focus: Focus, plot: str, moments: Sequence[Moment] = ()) -> dict
     return {
         "plots": render("panels.plots", names=plots or [plot], chosen=plot),
         "plot-legend": render("panels.legend", lines=legend),
-        "words": _words(step, decision),
+        "words": words(step, decision),
         "shares": render("panels.shares", parts=_shares(focus)),
         "actions": actions(step, decision),
         "figures": render("panels.figures", items=_figures(focus)),
@@ -70,7 +70,7 @@ def map_backdrop(track: Track, plan: pictures.FloorPlan | None) -> dict[str, Any
     return {"bounds": [*map(float, low - 2), *map(float, high - low + 4)], "plan": ""}
 
 
-def _words(step: Step, decision: Decision) -> str:
+def words(step: Step, decision: Decision) -> str:
     attention = decision.attention
     if attention is None or not attention.words:
         return render("panels.plain_words", text=step.instruction, shadeable=attention is not None)

@@ -15,14 +15,14 @@ CAMERA_WIDTH = 480
 STRONG_ATTENTION = 0.45  # outlined, as a tint alone is lost on warm colours
 
 
-def jpeg(image: Image.Image) -> bytes:
+def jpeg(image: Image.Image, small: bool = False) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "JPEG", quality=88, subsampling=0)
+    image.save(buffer, "JPEG", quality=75 if small else 88, subsampling=2 if small else 0)
     return buffer.getvalue()
 
 
-def data_url(image: Image.Image) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image)).decode()
+def data_url(image: Image.Image, small: bool = False) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image, small)).decode()
 
 
 class FloorPlan:
@@ -40,12 +40,12 @@ class FloorPlan:
         return (palette.SURFACE + 0.2 * grey).astype(np.uint8)
 
 
-def camera(focus: Focus) -> Image.Image | None:
+def camera(focus: Focus, width: int = CAMERA_WIDTH) -> Image.Image | None:
     """The camera frame, with attention on its patches, the goal token and the selection."""
     step, selection = focus.step, focus.selection
     if step.rgb is None:
         return None
-    image = enlarged(step.rgb)
+    image = enlarged(step.rgb, width)
     if (pixel := focus.decision.goal_pixel) and not focus.track.recording.header.weights_sha256:
         _ring(image, np.divide(pixel, step.rgb.shape[1::-1]), palette.GOAL)  # ours has a goal token instead
     if focus.decision.tokens is None:

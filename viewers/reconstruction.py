@@ -31,7 +31,7 @@ _POINT = np.dtype(
 )
 
 
-class _Frame(NamedTuple):
+class Frame(NamedTuple):
     world_from_camera: np.ndarray
     points: np.ndarray  # (height, width) of _POINT
     nearest: np.ndarray  # the least depth around each
@@ -62,7 +62,7 @@ class Reconstruction:
         """Take in the steps up to `index`, or as many as fit in the time."""
         deadline = time.monotonic() + budget_s
         while self.steps <= index and time.monotonic() < deadline:
-            frame = self._frame(self._track.recording[self.steps])
+            frame = self.frame(self._track.recording[self.steps])
             self._retired.append(np.empty(0, _POINT) if frame is None else self._add(frame))
 
     def at(self, index: int, confidence: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
@@ -72,9 +72,14 @@ class Reconstruction:
         points = points.compress(points["confidence"] >= confidence)
         return points["xyz"], points["rgb"]
 
+    def history(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every point so far, and the step that ended it. For those that live, that is the next one."""
+        groups = *self._retired, self._alive
+        return np.concatenate(groups), np.repeat(np.arange(len(groups)), [*map(len, groups)])
+
     def of_frame(self, step: Step, confidence: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """One frame's own points, their colours, and which of them lie on a person."""
-        frame = self._frame(step)
+        frame = self.frame(step)
         if frame is None:
             points = np.empty(0, _POINT)
         else:
@@ -83,7 +88,8 @@ class Reconstruction:
         points = points.compress(points["confidence"] >= confidence)
         return points["xyz"], points["rgb"], points["is_person"]
 
-    def _frame(self, step: Step) -> _Frame | None:
+    def frame(self, step: Step) -> Frame | None:
+        """A step's pixels as points, if it has depth and a pose."""
         camera, decision = self._track.camera(step), step.decision
         if camera is None or decision is None or (depth_m := decision.depth_m) is None:
             return None
@@ -102,9 +108,9 @@ class Reconstruction:
         if "person" in labels and decision.tokens is not None and decision.tokens.labels is not None:
             is_person = Image.fromarray(decision.tokens.labels == labels.index("person"))
             points["is_person"] = np.asarray(is_person.resize(size, Image.Resampling.NEAREST))
-        return _Frame(camera, points, nearest, smooth & (depth < MAX_RANGE_M))
+        return Frame(camera, points, nearest, smooth & (depth < MAX_RANGE_M))
 
-    def _add(self, frame: _Frame) -> np.ndarray:
+    def _add(self, frame: Frame) -> np.ndarray:
         """Take in one frame. Returns the points that it ended."""
         world_from_camera, points, nearest, usable = frame
         depth, usable = points["seen_from_m"], usable & ~points["is_person"]

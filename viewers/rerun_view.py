@@ -37,9 +37,7 @@ class RerunView:
         if camera := pictures.camera(focus):
             self._stream.log("camera", rr.Image(np.asarray(camera)), static=True)
         if step.decision is not None and step.decision.depth_m is not None:
-            depth = step.decision.depth_m.astype(np.float32)
-            image = rr.DepthImage(depth, meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M))
-            self._stream.log("depth", image, static=True)
+            self._stream.log("depth", depth_image(step.decision.depth_m), static=True)
         self._stream.log("cursor", rr.Scalars(step.index), static=True)  # so that a bare step has bytes too
         self._send_signals()
         layout = plot, height_px
@@ -67,6 +65,12 @@ class RerunView:
     def _send_column(self, path: str, values: dict[int, float]) -> None:
         times = rr.TimeColumn(TIMELINE, sequence=list(values))
         self._stream.send_columns(path, [times], rr.Scalars.columns(scalars=list(values.values())))
+
+
+def depth_image(depth_m: np.ndarray) -> rr.DepthImage:
+    return rr.DepthImage(
+        depth_m.astype(np.float32), meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M)
+    )
 
 
 def _plot_path(plot: str) -> str:

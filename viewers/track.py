@@ -11,6 +11,12 @@ from ..recordings.schema import SHARES, Action, Decision, Fate, Step, is_kept
 
 CONFIDENCE, TOKENS, DRIFT, SHARE = "Confidence", "Tokens", "Position error (m)", "Attention share"
 
+OWN_SCALARS = {
+    "goal_confidence": (CONFIDENCE, "goal"),
+    "decide_ms": ("Decision time (ms)", "time"),
+    "leg": ("Believed leg", "leg"),
+}
+
 Signals = dict[tuple[str, str], float]  # (plot, line) -> value
 
 
@@ -146,7 +152,7 @@ class Track:
                 signals |= {(SHARE, name): share for name, share in zip(SHARES[:3], shares, strict=False)}
         signals[DRIFT, "error"] = np.linalg.norm(self._true[index] - self._estimated[index])
         for name, value in decision.scalars.items():
-            signals[(CONFIDENCE, "goal") if name == "goal_confidence" else (name, name)] = value
+            signals[OWN_SCALARS.get(name, (name, name))] = value
         return {key: float(value) for key, value in signals.items() if np.isfinite(value)}
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from ...recordings.errors import NavLensError
 from ...recordings.geometry import Lens, camera_matrix, camera_pose, project, transform, unproject
+from ...recordings.libraries import load_open3d
 
 WIDTH, MAX_DEPTH_M = 320, 8.0
 ITERATIONS = 20, 10, 6, 3  # coarse to fine
@@ -39,14 +39,7 @@ class Odometry:
     """The first camera is the origin, and is taken to be level."""
 
     def __init__(self, lens: Lens) -> None:
-        try:
-            import open3d
-        except (ImportError, OSError) as error:
-            raise NavLensError(
-                f"There are no poses, as Open3D did not load ({error}). Install it, and on Linux its "
-                "libraries: apt-get install libegl1 libgl1 libusb-1.0-0"
-            ) from error
-        self._open3d: Any = open3d
+        self._open3d = load_open3d("pose")
         self._lens = lens
         self._key: _View | None = None
         self._key_pose = self._pose = camera_pose(np.zeros(3), 0.0)

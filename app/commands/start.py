@@ -20,6 +20,9 @@ def start(
         int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    public_url: Annotated[
+        str, typer.Option(help="Where a reverse proxy serves it. A token is then asked for.")
+    ] = "",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
     agent: Annotated[str, typer.Option(help=AGENT_HELP)] = "dygeovln",
     settings: Settings = None,
@@ -62,4 +65,4 @@ def start(
 
     from ..server import serve
 
-    serve(library, host, port, not no_browser)
+    serve(library, host, port, not no_browser, public_url)

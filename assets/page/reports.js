@@ -23,6 +23,12 @@ export async function post(route, body) {
   throw new Error(response.status === 400 ? await response.text() : "NavLens failed at this. Its terminal says why.");
 }
 
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 export const ask = async (route, body) => (await post(route, body)).json();
 
 /** Wraps `work` so that calls never overlap, and only the newest of those that wait is made. */

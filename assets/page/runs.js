@@ -1,7 +1,7 @@
 // The Runs tab: one run's charts, which filter its table, whose rows open episodes.
 
 import { annotate, openCase, saved } from "./case.js";
-import { ask, drawPickers, element, fill, loadPlotly, newest, notify, part, post, say, thousands } from "./reports.js";
+import { ask, drawPickers, element, fill, loadPlotly, newest, notify, part, post, save, say, thousands } from "./reports.js";
 import { Table } from "./table.js";
 import { $, showCase } from "./views.js";
 
@@ -21,12 +21,9 @@ function columnsOf({ rows, metrics }) {
   ].filter(Boolean);
 }
 
-async function download(run, rows) {
+async function download(route, suffix, body) {
   await saved();
-  const response = await post("csv", { run, ids: rows.map((row) => row.id) });
-  const href = URL.createObjectURL(await response.blob());
-  element("a", { href, download: `${$("run").selectedOptions[0].text.replace(/[^\p{L}\p{N}-]+/gu, "-")}.csv` }).click();
-  URL.revokeObjectURL(href);
+  save(await (await post(route, body)).blob(), `${$("run").selectedOptions[0].text.replace(/[^\p{L}\p{N}-]+/gu, "-")}.${suffix}`);
 }
 
 async function bringToLife(run, overview) {
@@ -63,7 +60,9 @@ async function bringToLife(run, overview) {
   }
 
   search.oninput = refilter;
-  part(root, "export").onclick = () => download(run, table.listed).catch((error) => notify(error.message));
+  const refuse = (error) => notify(error.message);
+  part(root, "export").onclick = () => download("csv", "csv", { run, ids: table.listed.map((row) => row.id) }).catch(refuse);
+  part(root, "report").onclick = () => download("report", "html", { run }).catch(refuse);
   refilter();
   await drawPickers(root, charts, (name, pick) => toggle(name, pick));
   for (const button of root.querySelectorAll("[data-pick]")) {

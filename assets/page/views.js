@@ -42,7 +42,7 @@ export function onKey(handle) {
 
 export function dispatchKey(event) {
   const typing = event.target.closest?.("input:not([type=checkbox], [type=range]), textarea, select");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (typing || document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!keyHandlers.some((handle) => handle(event, state))) return;
   event.preventDefault();
   event.stopPropagation();

@@ -3,6 +3,8 @@
 import { Filmstrip } from "./filmstrip.js";
 import { listenForDrops, runWebcam } from "./inlets.js";
 import { listenToMap, showMap } from "./map.js";
+import { listenToPresenter } from "./present.js";
+import { listenToSharing } from "./share.js";
 import { RerunViewer, ViserViewer } from "./viewers.js";
 import { $, dispatchKey, onKey, onView } from "./views.js";
 import { listenToDrawer, showDrawer } from "./why.js";
@@ -40,12 +42,19 @@ export function tellGradio(what) {
 }
 
 function sendLayers() {
-  send("look", { values: { layers: [...all("[data-layer]:checked")].map((box) => box.dataset.layer) } });
+  send("look", { values: { layers: layers() } });
+}
+
+const layers = () => [...all("[data-layer]:checked")].map((box) => box.dataset.layer);
+
+function setLayers(names) {
+  for (const box of all("[data-layer]")) box.checked = names.includes(box.dataset.layer);
+  sendLayers();
 }
 
 async function show(next, rrd) {
   const changed = (key) => next[key] !== frame[key];
-  if (!frame.flags) tellGradio("opened");
+  if (!frame.flags || (next.flags.tab === "live" && changed("recording"))) tellGradio("opened");
   if (frame.flags && next.flags.tab === "episode" && changed("recording")) tellGradio("opened");
   if (changed("controls")) tellGradio("controls");
   if (changed("notice") || changed("requests")) notify(next.notice);
@@ -68,6 +77,7 @@ async function show(next, rrd) {
   $("cursor").value = wanted ?? frame.step;
   $("position").textContent = `step ${frame.step} of ${frame.last}`;
   $("status").textContent = $("status").title = frame.status;
+  $("export-progress").textContent = frame.job;
   $("download").hidden = frame.download === null;
   $("download").value = frame.download ?? 0;
   if (frame.still) Object.assign($("still"), { src: frame.still, hidden: false });
@@ -90,6 +100,22 @@ function driveOrSeek(event, { view, tab }) {
   if (live) send("drive", { action, text: document.querySelector("#instruction input, #instruction textarea").value });
   else if (action !== 1) seek((wanted ?? frame.step) + (action === 2 ? -1 : 1));
   return true;
+}
+
+function playback({ key, target }, { view }) {
+  const at = wanted ?? frame.step;
+  const act = {
+    "?": () => $("help-dialog").showModal(),
+    ...(view === "workbench" && {
+      ",": () => seek(at - 1),
+      ".": () => seek(at + 1),
+      Home: () => seek(0),
+      End: () => seek(frame.last),
+      ...(!target.closest?.("button, summary, [type=checkbox]") && { " ": () => $("play").click() }),
+    }),
+  }[key];
+  act?.();
+  return Boolean(act);
 }
 
 /** The server enforces the limit too, but only after the browser has sent that much. */
@@ -116,6 +142,8 @@ function listen() {
   });
   for (const box of all("[data-layer]")) box.onchange = sendLayers;
   onKey(driveOrSeek);
+  onKey(playback);
+  $("help").onclick = () => $("help-dialog").showModal();
   window.addEventListener("pointerover", ({ target }) => {
     if (target.matches?.("#suggestions button")) target.title = target.innerText; // a long one is cut short
   });
@@ -153,6 +181,9 @@ export function connect(visit, rerunFolder) {
     filmstrip = new Filmstrip($("film"), address, (value) => send("select", { kind: "token", value }));
     listen();
     sendLayers();
+    const page = { address, send, layers, setLayers, frame: () => frame };
+    listenToPresenter(page);
+    listenToSharing(page);
     onConnected(visit);
     let started = false; // they cost seconds and a gigabyte, which other tools' results have no use for
     onView((view) => {

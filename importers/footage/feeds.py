@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import av
 import numpy as np
 from av.container import InputContainer
-from av.error import FFmpegError
+from av.error import FFmpegError  # pyright: ignore[reportMissingModuleSource]
 
 from ...recordings.errors import NavLensError
 from .frames import read_picture

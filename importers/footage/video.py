@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
-from av.error import FFmpegError
+from av.error import FFmpegError  # pyright: ignore[reportMissingModuleSource]
 from PIL import Image
 
 from ...recordings.errors import NavLensError

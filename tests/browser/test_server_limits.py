@@ -71,7 +71,7 @@ def test_only_our_page_gets_a_stream_and_never_a_backlog(app):
 
 def test_the_server_starts_while_the_call_that_opens_the_browser_lasts(monkeypatch):
     serving, answered = threading.Event(), Queue()
-    monkeypatch.setattr(server, "create_app", lambda library: None)
+    monkeypatch.setattr(server, "create_app", lambda *_: None)
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda *_: serving.set())
     monkeypatch.setattr(server.webbrowser, "open", lambda url: answered.put(serving.wait(10)))
     serve(Library([]), "127.0.0.1", 0, open_browser=True)
@@ -110,8 +110,8 @@ def test_only_files_in_the_given_folders_open(tmp_path):
     for path in (outside, tmp_path / "runs/../b.mcap", tmp_path / "runs/link.mcap"):
         with pytest.raises(NavLensError, match="not on offer"):
             visit.open(str(path))
-    assert visit.library.holds_scene(str(tmp_path / "runs/flat.glb"))
-    assert not any(map(visit.library.holds_scene, (str(tmp_path / "flat.glb"), "", "home:1/../../flat.glb")))
+    assert visit.library.holds(str(tmp_path / "runs/flat.glb"))
+    assert not any(map(visit.library.holds, (str(tmp_path / "flat.glb"), "", "home:1/../../flat.glb")))
 
 
 def test_a_refused_scene_leaves_no_copy_and_changes_nothing(tmp_path):

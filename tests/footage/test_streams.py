@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 import numpy as np
 import pytest
 from navlens.agent.loading import load_agent
+from navlens.app.access import is_local
 from navlens.app.encoders import Encoders
-from navlens.app.guard import is_local
 from navlens.app.library import Library
 from navlens.app.visit import Visit
 from navlens.episodes.spectating import Spectator

@@ -1,0 +1,1 @@
+"""A recording as a file to pass on."""

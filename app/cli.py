@@ -38,11 +38,8 @@ COMMANDS = {
 }
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
-        arguments = ["start", *arguments]
-    program = typer.Typer(
+def program() -> typer.Typer:
+    app = typer.Typer(
         help="See why a vision-language navigation agent did what it did.\n\n"
         "Without a command, it starts the app: navlens [PATH]... [--port N] [--host H] [--no-browser]",
         add_completion=False,
@@ -51,9 +48,18 @@ def main(arguments: list[str] | None = None) -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name, command in COMMANDS.items():
-        program.command(name)(command)
+        app.command(name)(command)
+    return app
+
+
+def with_command(arguments: list[str]) -> list[str]:
+    is_named = bool(arguments) and arguments[0] in (*COMMANDS, "-h", "--help")
+    return arguments if is_named else ["start", *arguments]
+
+
+def main(arguments: list[str] | None = None) -> None:
     try:
-        program(arguments, prog_name="navlens")
+        program()(with_command(sys.argv[1:] if arguments is None else arguments), prog_name="navlens")
     except (NavLensError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

@@ -43,5 +43,5 @@ def narrate(focus: Focus) -> str:
         top = np.sort(np.argsort(-attention.word_weights)[:MOST_WORDS])
         strong = top[palette.strengths(attention.word_weights[top], palette.word_scale) > LEAST_STRENGTH]
         words = " ".join(attention.words[index].strip(".,;!?") for index in strong)
-        line += f". Its mind is on “{words}”" * bool(words)
+        line += f". It attends most to “{words}”" * bool(words)
     return line + "."

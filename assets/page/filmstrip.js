@@ -28,6 +28,7 @@ export class Filmstrip {
       }
     };
     this.#watcher = new IntersectionObserver(onSeen, { root: strip, rootMargin: "0px 300px" });
+    new ResizeObserver(() => this.#film.window && ((this.#anchor = null), this.#scroll(this.#film))).observe(strip);
     strip.addEventListener("wheel", (event) => (strip.scrollLeft += event.deltaY), { passive: true });
     strip.onclick = (event) => {
       const picture = event.target.closest("svg");

@@ -8,7 +8,7 @@ const FOCAL = 3.2; // in half heights of the view
 const walked = data.steps.flatMap((step) => [...step.true, ...step.estimated]);
 const span = (axis) => [Math.min, Math.max].map((end) => (walked.length ? end(...walked.map((at) => at[axis])) : 0));
 const centre = [0, 1, 2].map((axis) => (span(axis)[0] + span(axis)[1]) / 2);
-const view = { turn: 0, tilt: 1.05, far: 1.7 * (7 + Math.max(...[0, 2].map((axis) => span(axis)[1] - span(axis)[0]))) };
+const view = { turn: 0, tilt: 1.05, far: 1.45 * (7 + Math.max(...[0, 2].map((axis) => span(axis)[1] - span(axis)[0]))) };
 let timer = null;
 
 function setUp() {
@@ -116,10 +116,13 @@ $("cursor").max = last;
 $("cursor").value = last;
 $("cursor").oninput = $("tokens").onchange = window.onresize = draw;
 $("play").onclick = togglePlay;
-$("space").onpointermove = ({ buttons, movementX, movementY }) => {
-  if (!buttons) return;
-  view.turn -= movementX / 150;
-  view.tilt = Math.min(Math.max(view.tilt + movementY / 150, 0), Math.PI / 2);
+let held;
+$("space").onpointerdown = (event) => ((held = event), $("space").setPointerCapture(event.pointerId));
+$("space").onpointermove = (event) => {
+  if (!event.buttons || !held) return;
+  view.turn -= (event.x - held.x) / 150;
+  view.tilt = Math.min(Math.max(view.tilt + (event.y - held.y) / 150, 0), Math.PI / 2);
+  held = event;
   draw();
 };
 $("space").onwheel = (event) => {

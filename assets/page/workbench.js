@@ -110,7 +110,7 @@ function playback({ key, target }, { view }) {
       ",": () => seek(at - 1),
       ".": () => seek(at + 1),
       Home: () => seek(0),
-      End: () => seek(frame.last),
+      End: () => send("seek", { step: Number.MAX_SAFE_INTEGER }),
       ...(!target.closest?.("button, summary, [type=checkbox]") && { " ": () => $("play").click() }),
     }),
   }[key];

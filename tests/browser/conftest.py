@@ -21,7 +21,10 @@ class Tab:
         self.page.on("websocket", lambda socket: self.requests.append(socket.url.replace("ws", "http", 1)))
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         # A request that the page's policy blocks shows here too.
-        self.page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+        self.page.on(
+            "console",
+            lambda line: line.type == "error" and self.errors.append(f"{line.text} {line.location['url']}"),
+        )
         others = set(screens or ())
         self.page.goto(url)
         self.page.wait_for_selector(ready)

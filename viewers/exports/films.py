@@ -21,7 +21,7 @@ def write_mp4(path: Path, steps: Iterator[Focus], last: Focus) -> None:
         for focus in steps:
             sheet = sheets.draw(focus)
             if focus.step.index == 0:
-                stream.width, stream.height = sheet.size
+                stream.codec_context.width, stream.codec_context.height = sheet.size
             for _ in range(STEPS_PER_S * LAST_FRAME_S if focus.step.index == last.step.index else 1):
                 container.mux(stream.encode(av.VideoFrame.from_image(sheet)))
         container.mux(stream.encode())

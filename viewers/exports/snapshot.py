@@ -56,7 +56,8 @@ class Snapshots:
             dots("goal", focus.points[[] if goal is None else [goal]], 11, filled=False)
         paths = {"true path": track.true_path(step.index), "estimated path": track.estimated_path(step.index)}
         for width, (name, path) in zip((5, 2), paths.items(), strict=True):
-            pen.line(self._place(path)[0].ravel().tolist(), LEGEND[name], round(width * unit), "curve")
+            if len(path):
+                pen.line(self._place(path)[0].ravel().tolist(), LEGEND[name], round(width * unit), "curve")
             dots(name, path[-1:], 2 * width)
         if step.truth and step.truth.people is not None:
             dots("person", step.truth.people[:, :3], 8)

@@ -250,7 +250,7 @@ def appearance() -> dict[str, Any]:
         for name in ("page.css", "workbench.css", "why.css", "runs.css", "present.css")
     ]
     # In the head, as Gradio rewrites the selectors of what it is given as `css`.
-    head = f"<style>{palette.css_variables()}{''.join(sheets)}</style>"
+    head = f"<link rel='icon' href='page/logo.svg'><style>{palette.css_variables()}{''.join(sheets)}</style>"
     return {
         "theme": theme,
         "head": head,

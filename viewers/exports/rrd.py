@@ -14,6 +14,7 @@ from ..reconstruction import Reconstruction
 from ..rerun_view import TIMELINE, depth_image
 from ..track import finite
 from ..viser_tokens import most_attended
+from .films import STEPS_PER_S
 
 
 def write_rrd(path: Path, steps: Iterator[Focus], last: Focus) -> None:
@@ -69,8 +70,13 @@ def _blueprint(plots: list[str]) -> rrb.Blueprint:
         ),
         rrb.TextDocumentView(name="Instruction", origin="words"),
         *([rrb.Tabs(*signals)] if signals else []),
+        row_shares=[3, 1, 2][: 2 + bool(signals)],
     )
     space = rrb.Spatial3DView(
         name="Reconstruction (estimated)", origin="world", overrides={"world/reconstruction": so_far}
     )
-    return rrb.Blueprint(rrb.Horizontal(left, space), rrb.TimePanel(timeline=TIMELINE), collapse_panels=True)
+    return rrb.Blueprint(
+        rrb.Horizontal(left, space),
+        rrb.TimePanel(timeline=TIMELINE, state="collapsed", fps=STEPS_PER_S),
+        collapse_panels=True,
+    )

@@ -56,7 +56,10 @@ class Access:
             return "full"
         bearer = connection.headers.get("authorization", "").partition("Bearer ")[2]
         shown = connection.query_params.get("token") or bearer or connection.cookies.get(self.cookie, "")
-        if hmac.compare_digest(shown.encode(), self.token.encode()):
+        return self.role_of(shown)
+
+    def role_of(self, shown: str) -> Role | None:
+        if hmac.compare_digest(shown.encode(), str(self.token).encode()):
             return "full"
         return "watch" if hmac.compare_digest(shown.encode(), self._derived("watch").encode()) else None
 

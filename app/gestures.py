@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from pydantic import BaseModel, Json, TypeAdapter, ValidationError
+from pydantic import BaseModel, FiniteFloat, Json, TypeAdapter, ValidationError
 
 from ..recordings.errors import NavLensError
 from ..recordings.schema import SWAPS, Change, is_kept
@@ -47,7 +47,7 @@ def adjust(screen: Screen, message: dict[str, Any]) -> None:
             screen.plot = name
         case {"type": "rerun-height", "pixels": int(pixels)}:
             screen.rerun_height = pixels
-            if visit.tab == "live":
+            if visit.tab == "live" and visit.may_run:
                 visit.encoders.warm_up()
 
 
@@ -89,7 +89,7 @@ def command(screen: Screen, message: dict[str, Any]) -> None:
 class _Link(BaseModel):
     episode: str
     step: int = 0
-    pick: Json[tuple[str, Any]] = ("", None)
+    pick: Json[tuple[str, int | list[FiniteFloat] | None]] = ("", None)
 
 
 def _follow_link(screen: Screen, state: dict[str, str]) -> None:

@@ -58,6 +58,8 @@ class Guard:
         if access.token and path == "/" and (token := request.query_params.get("token")):
             entry = RedirectResponse("./", 303)  # which takes the token out of the address bar
             is_secure = access.public_url.startswith("https")
+            if role == "watch" and access.role_of(request.cookies.get(access.cookie, "")) == "full":
+                return entry  # who tries their own link keeps their rights
             entry.set_cookie(
                 access.cookie, token, path=f"{access.root_path}/", secure=is_secure, httponly=True
             )

@@ -40,9 +40,9 @@ def inlets(library: Library, screens: dict[str, Screen]) -> APIRouter:
         await asyncio.to_thread(screen_of(screens, visit_id).visit.stage.offer_jpeg, await request.body())
 
     @router.post("/visit/{visit_id}/drop", status_code=204)
-    async def drop(visit_id: str, name: str, request: Request) -> None:
+    async def drop(visit_id: str, name: str, request: Request, number: int = 0) -> None:
         size = _limit(request, MAX_UPLOAD_MB * 2**20)
-        with screen_of(screens, visit_id).visit.uploads.new_file(name, size).open("xb") as file:
+        with screen_of(screens, visit_id).visit.uploads.new_file(name, size, number == 0).open("xb") as file:
             async for piece in request.stream():
                 file.write(piece)
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -85,7 +86,8 @@ class Library:
             for path in sorted(root.rglob("*.mcap")) if root.is_dir() else [root]:
                 if path.resolve().is_relative_to(root):  # a link may lead elsewhere
                     found[path] = str(path.relative_to(root.parent))
-        return found
+        counts = Counter(found.values())
+        return {path: name if counts[name] == 1 else str(path) for path, name in found.items()}
 
     def recordings(self) -> dict[Path, str]:
         """Every recording on offer, with its name: those given, our own from the newest, then the demos."""

@@ -170,8 +170,9 @@ class Page:
         """Run `act` on the tab's visit, then bring `outputs` into line with whatever came of it."""
 
         def handle(request: gr.Request, *values: Any) -> Updates | None:
-            screen = self._screens.get(str(request.session_hash))
-            if screen is None:  # not connected yet, or no longer: the workbench says which
+            assert request.request
+            screen = self._screens.get(str(request.session_hash))  # the workbench says why, if there is none
+            if screen is None or not screen.visit.answers_to(request.request.scope["role"]):
                 return gr.skip() if outputs else None
             if act is not None:
                 with screen.visit.acting():

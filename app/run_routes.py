@@ -3,7 +3,7 @@
 from importlib.resources import files
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException, Query, Response
+from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from ..analysis.comparison import compare
@@ -44,7 +44,7 @@ def run_routes(library: Library, screens: dict[str, Screen]) -> APIRouter:
             return overview.of_run(report, {}) | {"notice": str(error)}
 
     @router.post("/open")
-    def open_episode(run: Field, id: Field, visit: Field) -> Answer:
+    def open_episode(run: Field, id: Field, visit: Field, request: Request) -> Answer:
         """Our own recording goes to the tab's workbench. For anything else, the answer holds a trace."""
         report = shelf.report(run)
         row = cases.row_of(report, id)
@@ -53,7 +53,9 @@ def run_routes(library: Library, screens: dict[str, Screen]) -> APIRouter:
             recording = cases.frames_of(row.result)
         except (NavLensError, OSError):  # the trace says why
             recording = None
-        if not isinstance(recording, Recording) or visit not in screens:
+        if not isinstance(recording, Recording) or not (
+            visit in screens and screens[visit].visit.answers_to(request.scope["role"])
+        ):
             return answer | {"trace": cases.trace(library, report, row)}
         with (visiting := screens[visit].visit).acting():
             visiting.examine(recording, row.departure or 0, moments(row.result))

@@ -21,6 +21,7 @@ from ..viewers.viser_view import ViserView
 from .access import Access, is_local
 from .channel import converse
 from .encoders import Encoders
+from .gradio_gate import GradioGate
 from .guard import Guard
 from .inlets import inlets
 from .library import MAX_UPLOAD_MB, Library
@@ -97,6 +98,7 @@ def create_app(library: Library, access: Access) -> FastAPI:
     relay = ViserRelay(attach)
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.screens = screens
+    app.add_middleware(GradioGate)
     app.mount("/page", StaticFiles(directory=FOLDER))
     app.include_router(run_routes(library, screens))
     app.include_router(inlets(library, screens))

@@ -1,11 +1,11 @@
 """What the command line has decided about agents, cameras and robots."""
 
-import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..agent.real import DEPTH_MODEL
 from ..agent.settings import VARIANTS
+from ..recordings.addresses import without_secrets
 
 if TYPE_CHECKING:
     from ..episodes.robot import Robot
@@ -27,7 +27,7 @@ class Sources:
         """The picker's labels, each with an agent's name and its settings. The first is the default."""
         label = "dygeovln, as set" if self.agent == "dygeovln" and self.settings else self.agent
         return {
-            re.sub(r"//[^/]*@", "//", label): (self.agent, self.settings),
+            without_secrets(label): (self.agent, self.settings),
             "dygeovln": ("dygeovln", {}),
             **{f"dygeovln, {label}": ("dygeovln", settings) for label, settings in VARIANTS.items()},
             "random": ("random", {}),

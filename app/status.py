@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..episodes.breakpoints import BREAKPOINTS
+from .background import Job
 from .intake import IMPORT
 from .sources import WEBCAM
 from .visit import Visit
@@ -38,7 +39,7 @@ def describe(visit: Visit) -> dict[str, Any]:
     is_importing = job.title == IMPORT and not job.is_done
     is_received = visit.received is not None and recording is visit.received.recording
     if is_importing:
-        status = f"Importing: {'starting' if job.step is None else f'{job.step + 1:,} frames so far'}"
+        status = f"Importing: {_progress(job)}"
     elif feed:
         status = feed.status
     elif is_received:
@@ -65,11 +66,7 @@ def describe(visit: Visit) -> dict[str, Any]:
     return {
         "status": status,
         "download": progress,
-        "job": ""
-        if job.is_done
-        else "Waiting for the machine"
-        if job.place_in_line
-        else f"Step {job.step or 0}",
+        "job": "" if job.is_done else _progress(job),
         "notice": visit.notice or (run and run.error) or (feed and feed.error) or unavailable,
         "requests": visit.requests,  # a notice that was dismissed comes back if it is earned again
         # Changes whenever Gradio's buttons and suggestions should.
@@ -88,3 +85,9 @@ def describe(visit: Visit) -> dict[str, Any]:
             "waiting": recording is stage.preview,
         },
     }
+
+
+def _progress(job: Job) -> str:
+    if job.place_in_line:
+        return f"number {job.place_in_line} in line for the machine"
+    return "starting" if job.step is None else f"at step {job.step:,}"

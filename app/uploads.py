@@ -17,13 +17,14 @@ class Uploads:
         self._root: Path | None = None
         self._drops = self._files = self._bytes = self._kept_bytes = 0
 
-    def new_file(self, name: str, size: int) -> Path:
+    def new_file(self, name: str, size: int, is_first: bool = False) -> Path:
         """Where a file of the drop in progress goes. `name` may have folders in it."""
         self._root = self._root or Path(tempfile.mkdtemp(prefix="navlens-drop-"))
+        if is_first and self._files:  # the drop before it broke off
+            shutil.rmtree(self._root / str(self._drops), ignore_errors=True)
+            self._files = self._bytes = 0
         self._files, self._bytes = self._files + 1, self._bytes + size
         if self._files > MAX_FILES or self._bytes > MAX_UPLOAD_MB * 2**20:
-            self._kept_bytes += self._bytes - size
-            self._drops, self._files, self._bytes = self._drops + 1, 0, 0
             raise NavLensError(
                 f"A drop may have {MAX_FILES:,} files and {MAX_UPLOAD_MB} MB. Use `navlens import` for more."
             )

@@ -61,6 +61,7 @@ class Visit:
         self._offered: Path | None = None  # the live recording that the Episode tab last turned to
         self._moments: Sequence[Moment] = ()
         self._last_received: Recording | None = None
+        self._aired: Path | None = None  # the latest recording of this tab's stream that watchers were given
         self._lock = threading.Lock()
         if given := library.given():
             with self.acting():
@@ -84,6 +85,8 @@ class Visit:
 
     def catch_up(self) -> None:
         """A stream that begins takes the place of the demo, or of the stream before it."""
+        if (feed := self.stage.feed) and feed.recording and feed.recording.path != self._aired:
+            self._aired = self.library.on_air = feed.recording.path
         if (path := self._newest()) and path != (self.received and self.received.path):
             self.received = Follower(path)
         for follower in filter(None, (self.received, self._follower)):
@@ -124,6 +127,10 @@ class Visit:
             except (NavLensError, OSError) as error:
                 self.notice = str(error)
             self.requests += 1
+
+    def answers_to(self, role: str) -> bool:
+        """A watcher who learns another tab's id must not act in it."""
+        return role == "full" or not self.may_run
 
     def require_rights(self) -> None:
         """Before whatever runs or changes something."""
@@ -245,7 +252,7 @@ class Visit:
         if tab == "episode" and latest and latest != self._offered and latest.exists():
             self._offered = latest
             self.open(str(latest))
-        if tab == "live":
+        if tab == "live" and self.may_run:
             self.encoders.fetch()
         if self.recording is not before:
             self.cursor = Cursor()

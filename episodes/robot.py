@@ -34,6 +34,7 @@ class Robot:
         self.recording: Recording | None = None
         self._watcher: Watcher | None = None
         self._is_new = False  # the instruction, since the last request
+        self._owes_reset = False  # to the server, if one came while it was not asked
         self._lock = threading.Lock()
 
     @property
@@ -88,6 +89,7 @@ class Robot:
             self.instruction, self._is_new = check_instruction(ask.instruction), True
         if ask.reset:
             self._end("ended")
+            self._owes_reset = True
         if self.state == "paused" or not (self.instruction or self._server):
             return _reply(route, Action.STOP)
         footage = Footage(
@@ -115,9 +117,11 @@ class Robot:
         assert self._server
         if route != self._server.route:
             raise NavLensError(f"{self._server.name} answers /{self._server.route}. Use that route's client.")
-        if self.instruction and not ask.instruction:
-            form = json.dumps(json.loads(form) | {"instruction": self.instruction})
+        added = {"instruction": self.instruction} if self.instruction and not ask.instruction else {}
+        if added := added | ({"reset": True} if self._owes_reset and not ask.reset else {}):
+            form = json.dumps(json.loads(form) | added)
         reply, text = self._server.ask({name: (name, data) for name, data in files.items()}, form)
+        self._owes_reset = False
         action = next(map(int, reply.actions()), None)
         return Decision(action=action, reply=text, goal_pixel=reply.goal_xy), text
 

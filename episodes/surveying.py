@@ -53,9 +53,12 @@ class Surveyor:
             self.note = str(error)
 
     @property
+    def has_depth(self) -> bool:
+        return self._footage.has_depth or self._model is not None or self.uses_dgfm
+
+    @property
     def places_points(self) -> bool:
-        has_depth = self._footage.has_depth or self._model is not None
-        return self.uses_dgfm or (has_depth and (self._footage.has_poses or self._odometry is not None))
+        return self.uses_dgfm or (self.has_depth and (self._footage.has_poses or self._odometry is not None))
 
     def describe(self) -> dict[str, Any]:
         """The `Header` fields that say where depth and pose come from."""

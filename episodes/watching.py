@@ -57,7 +57,11 @@ class Watcher:
         """`decision` is one that was made elsewhere. If it is `obeyed`, its action is the one taken."""
         depth_m, pose = self.surveyor.depth(frame), frame.world_from_camera
         decision = decision or self._decide(frame, depth_m)
-        has_own_geometry = self._is_ours and self.surveyor.uses_dgfm
+        has_own_geometry = (
+            self.surveyor.uses_dgfm
+            if self._is_ours
+            else self._agent is not None and not self.surveyor.has_depth
+        )
         if self.recording is None:
             self.recording = Recording(self._header(decision, has_own_geometry), self._path)
         if not has_own_geometry:
@@ -123,6 +127,10 @@ class Watcher:
         decision = replace(decision, depth_m=depth_m, agent_from_camera=found.agent_from_camera)
         decision = replace(decision, tracking_lost=found.tracking_lost)
         if self.recording.header.simulated_tokens:
+            if tokens is not None:
+                raise NavLensError(
+                    "The agent gave attention or masks only after its first step. Give them from the first."
+                )
             tokens = frame_tokens((ROWS, COLUMNS), depth_m, camera, self._lens)
             points = tokens.points.reshape(-1, 3)
             change = self._memory.add(

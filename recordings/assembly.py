@@ -129,7 +129,7 @@ class Assembler:
         if picture is None:
             raise NavLensError("With intrinsics, the first step needs rgb or depth, to tell their size.")
         lens = Intrinsics.of(self._matrix, picture.shape[1::-1])
-        if not (0.3 < lens.cx < 0.7 and 0.3 < lens.cy < 0.7):
+        if not lens.is_centred:
             raise NavLensError(
                 f"intrinsics has its centre at {self._matrix[:2, 2].tolist()}, which does not suit a picture "
                 f"of {picture.shape[1]}x{picture.shape[0]}. Give it in the pixels of the picture."
@@ -142,7 +142,10 @@ class Assembler:
                 f"{name} needs its convention: give camera_axes='opencv' (Z forward), 'opengl' (-Z forward, "
                 "as in Habitat) or 'ros' (X forward), and up='y' or 'z'."
             )
-        return axes.converted(given.transform(name, value), self.up, self._camera_axes)
+        camera = axes.converted(given.transform(name, value), self.up, self._camera_axes)
+        if self.steps == 0 and camera[1, 1] > -0.2 and abs(camera[1, 2]) < 0.9:
+            given.warn(f"{name} turns the camera on its side or upside down. Check up and camera_axes.")
+        return camera
 
     def _stance(self, position: Any, heading: Any, rotation: Any, pose: Any) -> _Stance:
         """Only checked and copied: this runs in the caller's time."""

@@ -22,6 +22,11 @@ class Intrinsics(NamedTuple):
         return cls(fx / size[0], fy / size[1], (cx + 0.5) / size[0], (cy + 0.5) / size[1])
 
     @property
+    def is_centred(self) -> bool:
+        """Roughly, as a real lens is. Otherwise the matrix was for a picture of another size."""
+        return 0.3 < self.cx < 0.7 and 0.3 < self.cy < 0.7
+
+    @property
     def hfov_deg(self) -> float:
         return float(np.degrees(2 * np.arctan(0.5 / self.fx)))
 

@@ -111,8 +111,8 @@ class Recorder:
             self._parcel.is_finished = True
 
     def wait(self, timeout_s: float | None = None) -> bool:
-        """After `close`: wait until the viewer has every step. False if the time ran out first."""
-        return self._sender is None or self._parcel.delivered.wait(timeout_s)
+        """After `close`: wait until the viewer has every step. False if it refused, or the time ran out."""
+        return self._sender is None or (self._parcel.settled.wait(timeout_s) and self._parcel.is_delivered)
 
     def __enter__(self) -> Recorder:
         return self

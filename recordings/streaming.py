@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import http.client
 import shutil
 import sys
@@ -10,6 +9,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from functools import lru_cache
+from multiprocessing.util import Finalize
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import parse_qs, quote, urlsplit
@@ -29,7 +29,8 @@ class Parcel:
     is_spool: bool  # the file exists only to be sent
     is_finished: bool = False  # it has stopped growing
     sent: int = 0
-    delivered: threading.Event = field(default_factory=threading.Event)
+    is_delivered: bool = False
+    settled: threading.Event = field(default_factory=threading.Event)  # delivered, or refused
 
 
 @lru_cache(maxsize=None)
@@ -50,14 +51,15 @@ class Courier:
         self._parcels: list[Parcel] = []
         self._progress = 0
         self._thread: threading.Thread | None = None
-        atexit.register(self._drain)
 
     def add(self, parcel: Parcel) -> None:
-        self._parcels.append(parcel)
         with _starting:
             if self._thread is None or not self._thread.is_alive():  # a forked process has no threads
+                self._parcels = []
                 self._thread = threading.Thread(target=self._work, name="navlens-courier", daemon=True)
                 self._thread.start()
+                Finalize(None, self._drain, exitpriority=0)  # as atexit, which a forked process skips
+            self._parcels.append(parcel)
 
     def _work(self) -> None:
         while True:
@@ -92,12 +94,14 @@ class Courier:
             self._parcels.remove(parcel)
             if parcel.is_spool:
                 shutil.rmtree(parcel.path.parent, ignore_errors=True)
-            parcel.delivered.set()
+            parcel.is_delivered = True
+            parcel.settled.set()
         return len(piece) == MAX_PIECE_BYTES
 
     def _give_up(self, parcel: Parcel, why: str) -> None:
         self._parcels.remove(parcel)
         print(f"NavLens: {parcel.path} did not reach {self._address}, as {why}", file=sys.stderr)
+        parcel.settled.set()
 
     def _drain(self) -> None:
         seen, since = self._progress, time.monotonic()

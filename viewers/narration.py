@@ -24,7 +24,7 @@ def narrate(focus: Focus) -> str:
         return f"{DOING[Action(action)]}, as the driver chose."
     line = (
         DOING[Action(action)]
-        if step.action is not None or step.truth
+        if step.action is not None or focus.track.recording.header.simulator
         else f"It suggests {DOING[Action(action)].lower()}"
     )
     goal, pose = decision.goal_token, focus.track.pose(step)

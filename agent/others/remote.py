@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import ValidationError
 
+from ...recordings.addresses import without_secrets
 from ...recordings.errors import NavLensError
 from ...recordings.schema import Observation
 from . import wire
@@ -29,7 +30,7 @@ class Server:
         base, _, last = address.path.rstrip("/").rpartition("/")
         routes: list[wire.Route] = [route for route in wire.ROUTES if route == last]
         self._base = address._replace(path=base if routes else address.path.rstrip("/"))
-        self.name = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+        self.name = without_secrets(url)
         routes = routes or [x for x in wire.ROUTES if self._send("GET", x)[0] != 404]
         if not routes:
             raise NavLensError(f"{self.name} has neither /eval_vln nor /eval_dual. Name the model's server.")

@@ -62,8 +62,8 @@ export function listenForDrops(address, onDropped, notify) {
     }
     for (const [number, [name, body]] of files.entries()) {
       $("status").textContent = `Uploading file ${number + 1} of ${files.length}`;
-      const reply = await fetch(`${address}/drop?name=${encodeURIComponent(name)}`, { method: "POST", body });
-      if (!reply.ok) return notify(await reply.text());
+      const reply = await fetch(`${address}/drop?${new URLSearchParams({ name, number })}`, { method: "POST", body }).catch(() => null);
+      if (!reply?.ok) return notify((await reply?.text()) ?? `${name} did not arrive. Drop it all again.`);
     }
     onDropped();
   });

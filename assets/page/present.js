@@ -1,6 +1,6 @@
 // Presentation mode: a large camera and 3D view, a tour of the layers, and the gallery.
 
-import { $, onKey, turnTo } from "./views.js";
+import { $, onKey, showCase, turnTo } from "./views.js";
 
 const CALM = ["reconstruction", "estimated-path", "actions", "goal", "people", "plan"];
 const TOUR = [
@@ -29,6 +29,7 @@ function tour(next) {
 
 export function present(isOn) {
   if (isOn === isPresenting()) return;
+  if (isOn && document.body.dataset.view !== "workbench") showCase(), turnTo("live");
   const layers = before;
   before = isOn ? page.layers() : null;
   document.body.toggleAttribute("data-presenting", isOn);
@@ -42,6 +43,7 @@ export function present(isOn) {
 export function listenToPresenter(workbench) {
   page = workbench;
   $("present").onclick = () => present(!isPresenting());
+  $("try-it").onclick = () => turnTo("live");
   $("tour-start").onclick = () => (tour(0), $("tour-next").focus());
   $("tour-back").onclick = () => tour(stop - 1);
   $("tour-next").onclick = () => tour(stop + 1);

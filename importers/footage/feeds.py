@@ -15,6 +15,7 @@ import numpy as np
 from av.container import InputContainer
 from av.error import FFmpegError  # pyright: ignore[reportMissingModuleSource]
 
+from ...recordings.addresses import without_secrets
 from ...recordings.errors import NavLensError
 from .frames import read_picture
 from .video import open_video, upright
@@ -122,7 +123,7 @@ def _opener(source: str | Path) -> tuple[str, Callable[[], InputContainer]]:
         return source, lambda: av.open(device, "r", kind, {"framerate": "30"})
     try:
         address = urlsplit(source)
-        name = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
+        name = without_secrets(source)
     except ValueError:
         raise NavLensError("That is no address. Give one such as rtsp://192.0.2.7:554/live.") from None
     return name, lambda: av.open(address.geturl(), "r", options=_NETWORK, timeout=TIMEOUT_S)

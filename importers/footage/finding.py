@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...recordings.errors import NavLensError
 from ...recordings.reader import is_recording, open_recording
-from .folders import PICTURE_FOLDERS, files, natural, read_folder, subfolder
+from .folders import PICTURE_FOLDERS, TEXT_SUFFIXES, files, natural, read_folder, subfolder
 from .frames import PICTURE_SUFFIXES, Footage, Frame, Options
 from .trajectories import interndata_episodes, streamvln_episodes
 from .tum import read_tum
@@ -42,7 +42,7 @@ def _home(path: Path) -> Path:
     """The folder of a sequence, if the path is only a part of it."""
     if path.is_dir():
         is_part = path.name.lower() in PICTURE_FOLDERS and subfolder(path.parent, PICTURE_FOLDERS) == path
-        return path.parent if is_part and files(path) else path
+        return path.parent if is_part and files(path) and not files(path, TEXT_SUFFIXES) else path
     if path.as_posix().endswith(INTERNDATA):
         return path.parents[1]
     is_part = path.name in (STREAMVLN, "rgb.txt", "metadata.yaml") or path.suffix.lower() in PICTURE_SUFFIXES

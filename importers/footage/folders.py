@@ -15,8 +15,9 @@ from . import sidecars
 from .frames import PICTURE_SUFFIXES, Footage, Options, Shot, of_files, open_picture
 
 PICTURE_FOLDERS = ("rgb", "images", "color", "colour", "frames", "image", "imgs")
+TEXT_SUFFIXES = ".txt", ".json", ".csv", ".tsv"
 SEVEN_SCENES = Intrinsics.of(np.array([(585, 0, 320), (0, 585, 240), (0, 0, 1)]), (640, 480))
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"\d{6,}\.\d+|\d+")  # only a time stamp has a decimal point
 
 Key = tuple[Decimal, ...]
 
@@ -38,7 +39,7 @@ def subfolder(folder: Path, names: Iterable[str]) -> Path | None:
 
 
 def read_folder(home: Path, options: Options) -> Footage:
-    footage, texts = Footage(home.name), files(home, (".txt", ".json", ".csv", ".tsv"))
+    footage, texts = Footage(home.name), files(home, TEXT_SUFFIXES)
 
     def sidecar(pattern: str) -> Path | None:
         found = [path for path in texts if re.search(pattern, path.stem.lower())]
@@ -47,7 +48,7 @@ def read_folder(home: Path, options: Options) -> Footage:
         return found[0] if found else None
 
     pictures, depths, pose_files = _numbered_files(home, texts, footage.warnings)
-    pose_list, action_list = sidecar("^(poses|traj|trajectory)$"), sidecar("action")
+    pose_list, action_list = sidecar("^(poses|traj|trajectory)$"), sidecar("(^|[^a-z])action")
     poses = sidecars.read_poses(pose_list) if pose_list else []
     actions = sidecars.read_actions(action_list) if action_list else []
     keys = sorted({*pictures, *depths, *pose_files})
@@ -58,8 +59,16 @@ def read_folder(home: Path, options: Options) -> Footage:
             f"{pose_list} has {len(poses)} poses for {len(keys)} frames, so they cannot be paired. "
             "Give it one pose for each frame, in the frames' order."
         )
-    if actions and action_list and not poses:
-        keys = _for_actions(keys, len(actions), action_list, footage.warnings)
+    if actions and action_list:
+        keys = keys if poses else _for_actions(keys, len(actions), action_list)
+        if len(actions) > len(keys):
+            raise NavLensError(
+                f"{action_list} has {len(actions)} actions for {len(keys)} frames. Give one for each frame."
+            )
+        if len(actions) < len(keys) - 1:
+            footage.warnings.append(
+                f"{action_list.name} has only {len(actions)} actions, which went to the first frames."
+            )
     own_poses = {key: sidecars.read_poses(path)[0] for key, path in pose_files.items()}
     pose_of, action_of = (
         own_poses or dict(zip(keys, poses, strict=False)),
@@ -73,6 +82,10 @@ def read_folder(home: Path, options: Options) -> Footage:
         footage.instruction = sidecars.read_instruction(instruction)
     if matrix := sidecar("^k$|intrinsics?$"):
         footage.lens = Intrinsics.of(sidecars.read_camera_matrix(matrix), size_of(pictures.values()))
+        if not footage.lens.is_centred:
+            raise NavLensError(
+                f"{matrix} is for pictures of another size. Scale it to these pictures' pixels."
+            )
     elif all(re.fullmatch(r"frame-\d+\.color", path.stem) for path in pictures.values()):
         footage.lens = SEVEN_SCENES
     return of_files(footage, shots, options.depth_unit_m or 0.001)
@@ -110,7 +123,19 @@ def _numbered_files(home: Path, texts: list[Path], warnings: list[str]) -> list[
         warnings.append(
             f"Left out, as named unlike the frames: {len(others)} pictures such as {others[0].name}."
         )
-    return [series, _largest_series(depths), _largest_series(poses)]
+    return [series, *(_paired(_largest_series(each), series) for each in (depths, poses))]
+
+
+def _paired(others: dict[Key, Path], pictures: dict[Key, Path]) -> dict[Key, Path]:
+    """Files that are numbered unlike the pictures go with them in order, if there are as many."""
+    if not others or len(others.keys() & pictures.keys()) * 2 >= min(len(others), len(pictures)):
+        return others
+    if len(others) != len(pictures):
+        raise NavLensError(
+            f"{next(iter(others.values()))} is numbered unlike the pictures, and there are {len(others)} "
+            f"such files for {len(pictures)} of them. Give each the number of its picture."
+        )
+    return dict(zip(sorted(pictures), map(others.__getitem__, sorted(others)), strict=True))
 
 
 def _largest_series(paths: list[Path]) -> dict[Key, Path]:
@@ -136,22 +161,16 @@ def _with_gaps(keys: list[Key], is_checked: bool) -> list[Key]:
     return [(*keys[0][:-1], Decimal(number)) for span in filled for number in span] + keys[-1:]
 
 
-def _for_actions(keys: list[Key], count: int, path: Path, warnings: list[str]) -> list[Key]:
+def _for_actions(keys: list[Key], count: int, path: Path) -> list[Key]:
     """With the frames that the actions say are missing at either end. Numbers begin at 0 or at 1."""
     stem, first, last = keys[0][:-1], keys[0][-1], keys[-1][-1]
-    if last - first + 1 == len(keys) and last <= count:
-        counts_from_zero = first == 0 or bool(stem)  # as in 13_0.jpg
-        if not counts_from_zero and first > 1:
-            raise NavLensError(
-                f"The frames beside {path} begin at {first}, so its actions cannot be paired with them. "
-                "Restore the first frame."
-            )
-        start = 0 if counts_from_zero else 1
-        return [(*stem, Decimal(number)) for number in range(start, max(int(last) + 1, start + count))]
-    if count > len(keys):
-        raise NavLensError(f"{path} has {count} actions for {len(keys)} frames. Give one for each frame.")
-    if count < len(keys) - 1:
-        warnings.append(
-            f"{path.name} has only {count} actions. They went to the first of {len(keys)} frames."
+    if last - first + 1 != len(keys) or last > count:
+        return keys
+    is_from_zero = first == 0 or (bool(stem) and path.stem.lower() == f"{stem[0]}_actions")  # 13_0.jpg
+    if not is_from_zero and (first > 1 or count > last):
+        raise NavLensError(
+            f"{path} has {count} actions, and the frames run from {first} to {last}, so they cannot be "
+            "paired. Restore the frames that are missing at either end."
         )
-    return keys
+    start = 0 if is_from_zero else 1
+    return [(*stem, Decimal(number)) for number in range(start, max(int(last) + 1, start + count))]

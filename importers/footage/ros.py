@@ -59,13 +59,17 @@ def read_bag(path: Path, options: Options) -> Footage:
 
     footage = Footage(path.stem)
     colour = _chosen(path, colours, stamps, options.topic, footage.warnings)
-    depth = max(depths, key=lambda topic: ("aligned" in topic, _shared(topic, colour), topic), default=None)
+    depth = max(depths, key=lambda topic: (_shared(topic, colour), "aligned" in topic, topic), default=None)
     tracks = [topic for topic in poses if "goal" not in topic and len(poses[topic]) > 1]
     track = max(tracks, key=lambda topic: len(poses[topic]), default=None)
     footage.lens, depth_lens = (_lens(topic, lenses) for topic in (colour, depth))
     footage.count, footage.has_depth, footage.has_poses = len(stamps[colour]), bool(depth), bool(track)
     depth_of = nearest(stamps[colour], stamps[depth or ""])
     pose_of = nearest(stamps[colour], stamps[track or ""], POSE_WITHIN_S)
+    if len(depths) > 1:
+        footage.warnings.append(f"Depth is from {depth}.")
+    if depth and (gaps := [str(frame) for frame, index in enumerate(depth_of) if index is None]):
+        footage.warnings.append(missing("depth", gaps))
     cameras = upright([None if index is None else poses[track or ""][index] for index in pose_of])
     if track:
         footage.warnings.append(

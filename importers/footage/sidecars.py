@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,9 @@ def read_actions(path: Path) -> list[int]:
             names, *rows = csv.reader(lines[number:], delimiter=delimiter)
             column = next((i for i, name in enumerate(names) if _ACTION_COLUMN.fullmatch(name)), None)
             if column is not None:
-                cells = ("".join(row[column : column + 1]) for row in rows if "".join(row).strip())
+                rows = [row for row in rows if "".join(row).strip()]
+                _check_order(names, rows, path)
+                cells = ("".join(row[column : column + 1]) for row in rows)
                 return taken_actions([cell.strip().replace(",", ".") for cell in cells], path)
     rows = [cells for line in lines if (cells := _cells(line.partition("#")[0]))]
     start = next((i for i, cells in enumerate(rows) if _is_action(cells[0])), len(rows))
@@ -126,6 +129,23 @@ def as_pose(row: Sequence[float] | np.ndarray, path: Path) -> np.ndarray | None:
             f"{path} holds a pose that is no rigid transform. Write camera-to-world, row by row."
         )
     return pose
+
+
+def _check_order(names: list[str], rows: list[list[str]], path: Path) -> None:
+    """A column that numbers the frames must rise evenly, as actions go to the frames in order."""
+    for column in (
+        i for i, name in enumerate(names) if re.match(r"\W*(frame|step|index|file|image)", name.lower())
+    ):
+        found = [
+            re.findall(r"\d+", re.sub(r"[.,]0+(e.*)?$", "", "".join(row[column : column + 1])))
+            for row in rows
+        ]
+        gaps = {int(after[-1]) - int(before[-1]) for before, after in pairwise(found) if before and after}
+        if len(gaps) > 1 or min(gaps, default=1) < 0:
+            raise NavLensError(
+                f"The column {names[column].strip()} of {path} skips a frame or is out of order. "
+                "Give each frame one row, in the frames' order."
+            )
 
 
 def _cells(line: str) -> list[str]:

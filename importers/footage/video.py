@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ from av.error import FFmpegError  # pyright: ignore[reportMissingModuleSource]
 from PIL import Image
 
 from ...recordings.errors import NavLensError
-from .frames import LONGEST_SIDE, MAX_PIXELS, Footage, Frame, Options, fitted
+from .frames import LONGEST_SIDE, MAX_PIXELS, Footage, Frame, Options, fitted, missing
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mts", ".flv", ".wmv")
 # A playlist in disguise could otherwise have other files or addresses opened.
@@ -38,16 +39,26 @@ def read_video(path: Path, _: Options) -> Footage:
         footage = Footage(path.stem, count=container.streams.video[0].frames or None)
 
     def frames() -> Iterator[Frame]:
-        count = 0
+        count, damaged = 0, []
         with open_video(path) as container:
             try:
-                for frame in container.decode(video=0):
-                    count += 1
-                    yield Frame(upright(frame))
+                for packet in container.demux(video=0):
+                    for picture in _pictures(packet):
+                        damaged += [str(count)] * (picture is None)
+                        count += 1
+                        yield Frame(picture)
             except FFmpegError:
                 footage.warnings.append(
-                    f"{path.name} is damaged after frame {count}, and was read up to there."
+                    f"{path.name} is cut off after frame {count}, and was read up to there."
                 )
+        footage.warnings += [missing("picture", damaged)] if damaged else []
 
     footage.frames = frames
     return footage
+
+
+def _pictures(packet: Any) -> list[np.ndarray | None]:
+    try:
+        return [upright(frame) for frame in packet.decode()]
+    except FFmpegError:
+        return [None]

@@ -10,7 +10,9 @@ import pytest
 from chromium import running_app
 from navlens.app.access import Access
 from navlens.app.encoders import Encoders
+from navlens.app.gestures import command
 from navlens.app.library import Library
+from navlens.app.screen import Screen
 from navlens.app.status import describe
 from navlens.app.visit import Visit
 from navlens.episodes.turns import Turns
@@ -79,7 +81,37 @@ def test_the_token_becomes_a_cookie_that_no_other_site_can_use(locked):
     assert entry.status_code == 303 and re.search("HttpOnly.*SameSite=lax", entry.headers["set-cookie"])
     assert locked[1].get("/config").status_code == 200
     assert locked[1].get("/config", headers={"Origin": "http://other.example"}).status_code == 403
+    assert "set-cookie" not in locked[1].get("/", params={"token": ACCESS.watch_token}).headers
     locked[1].cookies.clear()
+
+
+def test_gradio_fetches_no_address_for_anyone(locked):
+    app, client = locked
+    file = {"path": f"{app.url}/config", "meta": {"_type": "gradio.FileData"}}
+    event, token = {"fn_index": 0, "data": [file]}, {"token": ACCESS.token}
+    for route in ("run/predict", "queue/join", "api/predict"):
+        assert client.post(f"/gradio_api/{route}", params=token, json=event).status_code == 403
+    for route in ("file=", "proxy=", "file/"):
+        assert client.get(f"/gradio_api/{route}{app.url}/config", params=token).status_code == 403
+
+
+def test_a_damaged_link_is_named_and_recordings_of_one_name_get_a_link_each(tmp_path):
+    paths = [tmp_path / name / "ep.mcap" for name in "ab"]
+    for path in paths:
+        with Recorder(path) as recorder:
+            recorder.step()
+    screen = Screen(Visit(Library(paths), Encoders()))
+    state = {"episode": screen.visit.library.recordings()[paths[1]]}
+    command(screen, {"type": "link", "state": state | {"pick": '["region", [NaN, 0, 1, 1]]'}})
+    assert "damaged" in screen.visit.notice
+    command(screen, {"type": "link", "state": state})
+    assert screen.visit.recording.path == paths[1]
+
+
+def test_a_recorder_with_a_wrong_token_is_told_so_and_keeps_its_file(locked, capfd):
+    with Recorder(viewer=f"{locked[0].url}/?token=wrong") as recorder:
+        recorder.step()
+    assert not recorder.wait() and recorder.path.exists() and "needs its token" in capfd.readouterr().err
 
 
 def test_without_a_token_a_proxy_is_refused(app):

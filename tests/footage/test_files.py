@@ -2,6 +2,7 @@
 
 import json
 
+import av
 import numpy as np
 import pyarrow
 import pyarrow.parquet
@@ -82,6 +83,8 @@ def test_actions_read_alike_however_they_were_saved(imported, tmp_path, name, te
         ("actions.csv", "0,1\n1,2\n2,0", "several columns"),
         ("actions.csv", "step,action\n0,1\n1,\n2,0", "actions.csv"),
         ("actions.csv", "step\n0\n1\n2", "another one"),
+        ("actions.csv", "frame,action\n0,1\n2,2\n1,0", "out of order"),
+        ("K.txt", "90 0 48\n0 90 36\n0 0 1", "another size"),
         ("actions.txt", "1 2 jump", "actions.txt"),
         ("instruction.json", "{", "not valid JSON"),
         ("K.txt", "1 2 3", "3x3 camera matrix"),
@@ -112,6 +115,34 @@ def test_a_lost_or_damaged_file_of_an_rgbd_sequence_shifts_no_pose(imported, tmp
     assert numbers(recording) == [0, 1, None, 3, None, 5] and "frames 13, 23" in recording.said
     assert recording[5].decision.depth_m.max() == pytest.approx(1.005)
     assert_walks_along_minus_z(recording, range(6))
+
+
+@pytest.mark.parametrize("pattern", ["ep3_{:03}", "cam0.{}", "1305031102.{:02}5"])
+def test_frames_from_1_keep_their_order_their_actions_and_depth_that_is_named_otherwise(
+    imported, tmp_path, pattern
+):
+    home, actions = tmp_path / "frames", [1 + index % 3 for index in range(12)]
+    for index in range(1, 13):
+        picture(home / f"{pattern.format(index)}.png", index)
+        depth(home / "depth" / f"d_{index}.png", 1000 * index)
+    (home / "actions.txt").write_text(" ".join(map(str, actions)))
+    (home / "transactions.csv").write_text("not,for,us")
+    recording = imported(home)
+    assert numbers(recording) == [step.decision.depth_m.max() for step in recording] == [*range(1, 13)]
+    assert [step.action for step in recording] == actions
+
+
+def test_a_damaged_frame_of_a_video_keeps_its_step(imported, tmp_path):
+    with av.open(str(tmp_path / "a.avi"), "w") as container:
+        stream = container.add_stream("mjpeg", 10, width=32, height=24, pix_fmt="yuvj420p")
+        for index in range(5):
+            for packet in stream.encode(
+                av.VideoFrame.from_image(Image.new("RGB", (32, 24), (10 * index,) * 3))
+            ):
+                packet.update(bytes(packet.size) if index == 2 else bytes(packet))
+                container.mux(packet)
+    recording = imported(tmp_path / "a.avi")
+    assert numbers(recording) == [0, 1, None, 3, 4] and "frame 2" in recording.said
 
 
 def test_a_tum_sequence_is_paired_by_time(imported, tmp_path):

@@ -10,6 +10,7 @@ from navlens.agent.loading import load_agent
 from navlens.app.access import is_local
 from navlens.app.encoders import Encoders
 from navlens.app.library import Library
+from navlens.app.uploads import Uploads
 from navlens.app.visit import Visit
 from navlens.episodes.spectating import Spectator
 from navlens.episodes.surveying import Method
@@ -62,6 +63,20 @@ def test_an_mjpeg_stream_that_breaks_is_opened_again_and_its_password_is_not_sho
             until(lambda: sees(50))
             assert "secret" not in until(lambda: "Reconnecting" in stream.trouble and stream.trouble)
             until(lambda: sees(150))
+
+
+@pytest.mark.parametrize(
+    "address", ["rtsp://me:secret#1@cam/a", "rtsp://cam/user=me&password=secret&a", "http://cam/a?key=secret"]
+)
+def test_no_form_of_password_reaches_a_streams_name(address):
+    assert "secret" not in Stream(address).name and "://cam/" in Stream(address).name
+
+
+def test_a_drop_that_broke_off_leaves_nothing_in_the_next():
+    with closing(Uploads()) as uploads:
+        uploads.new_file("old/0.png", 1, is_first=True).touch()
+        uploads.new_file("new.mp4", 1, is_first=True).touch()
+        assert uploads.finish().name == "new.mp4"
 
 
 def test_a_video_plays_in_real_time_with_suggestions_and_drops_what_is_too_fast(write_video, tmp_path):

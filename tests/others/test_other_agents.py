@@ -12,6 +12,7 @@ import pytest
 import uvicorn
 from chromium import running_app
 from fastapi import FastAPI, Form, UploadFile
+from navlens.agent.others import wire
 from navlens.agent.others.wire import Reply
 from navlens.app.library import Library
 from navlens.app.sources import Sources
@@ -166,6 +167,32 @@ def test_a_relay_passes_both_ways_unchanged_and_records_each_episode(route, repl
     assert [step.action for step in first] == [3, 3] and json.loads(first[0].decision.reply) == reply
     assert abs(first[0].rgb - RED.astype(int)).max() < 6 and abs(seen[0]["rgb"] - RED.astype(int)).max() < 6
     assert route == "eval_vln" or (first[0].decision.depth_m == 2).all()
+
+
+def test_a_reset_that_comes_during_a_pause_still_reaches_the_server():
+    with model_server("eval_vln", {"action": [1]}) as (url, seen):
+        robot, files = Robot(url, {}, "", None), {"image": wire.files("eval_vln", RED, None)["image"][1]}
+        robot.pause()
+        assert robot.answer("eval_vln", files, '{"reset": true}') == '{"action":[0]}'
+        robot.go("")
+        for _ in range(2):
+            robot.answer("eval_vln", files, '{"reset": false}')
+        robot.finish()
+    assert [each["reset"] for each in seen] == [True, False]
+
+
+def test_a_forked_worker_sends_its_whole_episode_before_it_ends():
+    script = """
+import multiprocessing, sys
+from navlens.recordings import Recorder
+def work():
+    with Recorder(viewer=sys.argv[1]) as recorder:
+        recorder.step(action=0)
+multiprocessing.get_context("fork").Process(target=work).start()
+"""
+    with running_app(library := Library([])) as app:
+        subprocess.run([sys.executable, "-c", script, app.url], check=True)
+    assert open_recording(library.received).stop_reason == "stop"
 
 
 def test_a_stream_loses_no_step_to_a_viewer_that_is_absent_and_then_restarts():

@@ -16,7 +16,7 @@ from ..track import planned_actions
 from .snapshot import LEGEND, Snapshots
 
 PANEL, GAP, TITLE, LINE = (480, 360), 12, 30, 24  # in units, each of which is `scale` pixels
-MOST_LINES = 3  # of the instruction
+MOST_LINES = 12  # of the instruction, which is enough for the longest that the page takes
 PAPER, INK, FAINT_INK = (255, 255, 255), (20, 20, 20), (90, 90, 90)
 
 
@@ -81,11 +81,13 @@ class Sheets:
         shades = background + strengths[:, None] * (
             palette.attention_colors(strengths) - np.array(background)
         )
-        for row, line in enumerate(self._wrapped(words)):
+        for row, line in enumerate(lines := self._wrapped(words)):
             for index, x, width in line:
                 box = np.array([x - 2, top + row * LINE, x + width + 2, top + (row + 1) * LINE - 2]) * scale
                 pen.rounded_rectangle(box.tolist(), 4 * scale, tuple(shades[index].astype(int).tolist()))
                 write(x, top + row * LINE + 1, words[index], INK if strengths[index] > 0.6 else ink, 16)
+        if lines[-1] and lines[-1][-1][0] < len(words) - 1:
+            write(self._width - GAP, top + (MOST_LINES - 1) * LINE, "…", ink)
         write(
             GAP, top + self._lines * LINE + 4, _actions(focus) if self._for_paper else narrate(focus), faint
         )

@@ -62,7 +62,7 @@ def test_the_budget_holds_and_spares_the_first_frame(tokens, chosen, budget):
 
 @given(histories(), settings)
 def test_a_voxel_keeps_at_most_k_and_each_loser_names_a_token_in_it(tokens, chosen):
-    fates, displaced_by = prune(tokens, SIZE, changed(chosen, **BARE))
+    fates, displaced_by, _ = prune(tokens, SIZE, changed(chosen, **BARE))
     keys = voxel_keys(tokens.points, tokens.levels, chosen.voxel_m)
     assert np.unique(keys[is_kept(fates)], return_counts=True)[1].max(initial=0) <= chosen.top_k
     lost = np.isin(fates, (Fate.DISPLACED, Fate.COVERED_BY_FINER))

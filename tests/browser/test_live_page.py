@@ -212,10 +212,10 @@ def test_bad_input_gets_a_message_and_markup_stays_text(tab, tmp_path):
 
     tab.turn_to("Episode")
     (tmp_path / "notes.mcap").write_text("no recording")
-    upload(tab, "Upload a recording", tmp_path / "notes.mcap")
-    expect(tab.notice).to_contain_text("notes.mcap is not a NavLens recording")
+    upload(tab, "Upload a recording or footage", tmp_path / "notes.mcap")
+    expect(tab.notice).to_contain_text("notes.mcap cannot be read")
     (tmp_path / "cut.mcap").write_bytes(DEMO.read_bytes()[: DEMO.stat().st_size // 2])
-    upload(tab, "Upload a recording", tmp_path / "cut.mcap")
+    upload(tab, "Upload a recording or footage", tmp_path / "cut.mcap")
     expect(tab.notice).to_contain_text("cut off")
     tab.drawn(len(open_recording(tmp_path / "cut.mcap")) - 1)
 
@@ -230,7 +230,7 @@ def test_an_uploaded_scene_opens_and_its_up_axis_can_be_overridden(tab, tmp_path
     room = trimesh.creation.box((6, 5, 2.6))
     room.invert()
     room.export(tmp_path / "room.glb")
-    tab.restart(lambda tab: upload(tab, "Upload a scene", tmp_path / "room.glb"))
+    tab.restart(lambda tab: upload(tab, "Upload a scene or video", tmp_path / "room.glb"))
     expect(tab.page.locator("#scene input")).to_have_value("room.glb")
     expect(tab.suggestions).to_contain_text(["no suggestions"])
     for axis, floor_m in (("y", -2.5), ("z", -1.3)):
@@ -239,11 +239,11 @@ def test_an_uploaded_scene_opens_and_its_up_axis_can_be_overridden(tab, tmp_path
     expect(tab.page.locator("label[data-needs=plan]")).not_to_contain_class("absent")
 
     (tmp_path / "broken.ply").write_text("no mesh")
-    upload(tab, "Upload a scene", tmp_path / "broken.ply")
+    upload(tab, "Upload a scene or video", tmp_path / "broken.ply")
     expect(tab.notice).to_contain_text("broken.ply")
     with (tmp_path / "huge.glb").open("wb") as file:
         file.truncate((MAX_UPLOAD_MB + 1) * 2**20)
-    upload(tab, "Upload a scene", tmp_path / "huge.glb")
+    upload(tab, "Upload a scene or video", tmp_path / "huge.glb")
     expect(tab.notice).to_contain_text(f"may take {MAX_UPLOAD_MB} MB")
     assert tab.visit.stage.setup.scene.endswith("room.glb")
     tab.restart(lambda tab: tab.choose("scene", "home:7"))

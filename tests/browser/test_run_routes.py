@@ -6,7 +6,9 @@ import pytest
 from made_runs import ROUTE, TURN_STEP, WRONG_TURN, filmed_run, scores, write
 from navlens.analysis.notes import Notes
 from navlens.app import cases
+from navlens.app.access import Access
 from navlens.app.encoders import Encoders
+from navlens.app.guard import Guard
 from navlens.app.library import DEMO, DEMOS, Library, read
 from navlens.app.screen import Screen
 from navlens.app.server import create_app
@@ -32,7 +34,9 @@ def library(root):
 
 @pytest.fixture(scope="module")
 def client(library):
-    with TestClient(create_app(library)) as client:
+    app = create_app(library, Access())
+    with TestClient(Guard(app, "testserver", Access())) as client:
+        client.screens = app.state.screens
         yield client
 
 
@@ -44,7 +48,7 @@ def ask(client, route, **body):
 
 def test_our_own_episode_goes_to_the_workbench_at_its_departure(client, library, root):
     visit = Visit(library, Encoders())
-    screen = client.app.state.screens["tab"] = Screen(visit)
+    screen = client.screens["tab"] = Screen(visit)
     assert "trace" not in ask(client, "open", run=str(root / "own"), id="e", visit="tab")
     frame = screen.frame()
     assert (visit.recording.path, frame["step"]) == (root / "own/episodes/e.mcap", TURN_STEP)

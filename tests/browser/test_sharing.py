@@ -28,7 +28,8 @@ def proxied(repository, tmp_path_factory):
         (folder / "nginx.conf").write_text(
             f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; "
             + "".join(f"{kind}_temp_path {folder}; " for kind in kinds)
-            + f"server {{ listen 127.0.0.1:{port}; {location.replace('http://127.0.0.1:7860', app.url)} }} }}"
+            + f"server {{ listen 127.0.0.1:{port}; location = /favicon.ico {{ return 204; }} "
+            + f"{location.replace('http://127.0.0.1:7860', app.url)} }} }}"
         )
         with subprocess.Popen([NGINX, "-e", "stderr", "-c", folder / "nginx.conf"]) as nginx:
             while nginx.poll() is None and not (folder / "pid").exists():

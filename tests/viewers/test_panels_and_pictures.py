@@ -54,7 +54,7 @@ def test_a_panel_without_its_layer_says_what_to_record():
     assert shown["words"].startswith(f"{MARKUP} Record attention over the words")
     assert shown["actions"].startswith("recorded forward Record action probabilities")
     assert shown["tokens"].startswith("Record tokens and attention")
-    assert not any(layers.present(recording[0]).values())
+    assert not any(layers.present(recording, recording[0]).values())
 
 
 def test_the_brightest_tint_lies_on_the_most_attended_patch(walk):

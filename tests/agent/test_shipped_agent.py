@@ -94,6 +94,7 @@ def test_it_turns_around_when_asked_nicely():
     assert abs(np.degrees(wrap(end.heading - start.heading))) >= 150
 
 
+@pytest.mark.slow
 def test_a_follow_up_leads_back_to_the_start():
     reason, (start, away, end) = carry_out("leave the room", "now go back to where you started")
     assert reason == "stop"

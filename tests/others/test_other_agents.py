@@ -116,6 +116,7 @@ def test_smolvlm_walks_with_its_attention_on_patches_and_words(navlens):
     assert 0.01 < decision.attention.token_weights.sum() < 1 and decision.attention.word_weights.min() > 0
 
 
+@pytest.mark.slow
 def test_the_attention_example_runs(repository, tmp_path):
     Image.fromarray(RED).save(tmp_path / "a.png")
     example = repository / "examples" / "capture_attention.py"

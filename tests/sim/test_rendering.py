@@ -112,6 +112,7 @@ def test_the_plan_shows_walls_and_open_doorways_where_they_are():
         assert is_wall(door.center + np.cross(door.normal, (0, 1, 0)) * (door.width_m / 2 + 0.2))
 
 
+@pytest.mark.slow
 def test_the_first_run_after_installing_renders_what_later_ones_do(tmp_path):
     """Numba compiles in the first and reads its cache in the second. A fork depends on equal pixels."""
     script = """if True:

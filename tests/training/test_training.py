@@ -77,6 +77,7 @@ def test_muon_evens_out_the_singular_values(shape):
     assert 0.6 < values.min() < values.max() < 1.3
 
 
+@pytest.mark.slow
 def test_training_writes_a_checkpoint_that_runs_and_resumes_without_redoing_work(tmp_path):
     out, work = tmp_path / "out", tmp_path / "work"
     train(out, work, scale=0.0005)

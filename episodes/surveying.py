@@ -32,7 +32,7 @@ class Surveyor:
     def __init__(self, footage: Footage, lens: Lens, method: Method) -> None:
         self._footage, self._model, self._odometry = footage, None, None
         self.uses_dgfm = method.pose == "dgfm"
-        self.dgfm: FedSight | None = fed_sight(lens) if self.uses_dgfm else None
+        self.dgfm: FedSight | None = fed_sight(load_agent(), lens) if self.uses_dgfm else None
         self.note = ""  # why there is no depth or no pose
         wants_odometry = method.pose == "odometry" or (method.pose == "auto" and not footage.has_poses)
         try:
@@ -92,8 +92,7 @@ class Surveyor:
         return Decision(depth_m=depth_m, agent_from_camera=pose, tracking_lost=pose is None or None)
 
 
-def fed_sight(lens: Lens) -> "FedSight":
+def fed_sight(agent: Any, lens: Lens) -> "FedSight":
     from ..agent.real.fed_dgfm import FedSight
 
-    agent: Any = load_agent()
     return FedSight(agent.model.perception, lens)

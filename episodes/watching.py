@@ -19,7 +19,7 @@ from ..recordings.recording import Recording
 from ..recordings.schema import Decision, FrameTokens, Header, Observation, Step, lens_fields
 from ..recordings.writer import Writer
 from .lab import depths_from
-from .surveying import Method, Surveyor
+from .surveying import Method, Surveyor, fed_sight
 
 ASSUMED_FOV_DEG = 70.0  # along the longer side: about a phone's or a webcam's
 
@@ -40,7 +40,7 @@ class Watcher:
         self.instruction, self.recording = footage.instruction, None
         self._facts: dict[str, Any] = agent.describe() if agent else {}
         self._is_ours = bool(self._facts.get("weights_sha256"))
-        self._sight = self._feed(agent) if self._is_ours else None
+        self._sight = fed_sight(agent, self._lens) if self._is_ours else None
         self._memory = Memory(Settings())
         self._last = Frame(np.zeros((size[1], size[0], 3), np.uint8))
         self._writer: Writer | None = None
@@ -81,11 +81,6 @@ class Watcher:
             self.recording.stop_reason = stop_reason
             if self._writer:
                 self._writer.close(stop_reason)
-
-    def _feed(self, agent: Any) -> Any:
-        from ..agent.real.fed_dgfm import FedSight
-
-        return FedSight(agent.model.perception, self._lens)
 
     def _decide(self, frame: Frame, depth_m: np.ndarray | None) -> Decision:
         """In place of a missing picture it is shown the one before, so that its steps stay ours."""

@@ -91,3 +91,10 @@ def app():
 def open_tab():
     with chromium() as browser:
         yield lambda *where, **how: Tab(browser, *where, **how)
+
+
+@pytest.fixture
+def tab(first_tab):
+    """A module's own `first_tab`, in which nothing may have gone wrong."""
+    yield first_tab
+    assert first_tab.errors == []

@@ -20,12 +20,6 @@ def first_tab(open_tab):
         tab.page.close()
 
 
-@pytest.fixture
-def tab(first_tab):
-    yield first_tab
-    assert first_tab.errors == []
-
-
 def drop(tab, path):
     session, data = tab.page.context.new_cdp_session(tab.page), {"items": [], "files": [str(path)]}
     for kind in ("dragEnter", "dragOver", "drop"):

@@ -46,12 +46,6 @@ def first_tab(proxied, open_tab):
     tab.page.close()
 
 
-@pytest.fixture
-def tab(first_tab):
-    yield first_tab
-    assert first_tab.errors == []
-
-
 def test_under_a_sub_path_the_agent_runs_and_no_request_leaves_it(tab, proxied):
     tab.instruction.fill("Turn left")
     tab.press("Step")

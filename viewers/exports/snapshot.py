@@ -19,6 +19,11 @@ LEGEND = {
 }
 
 
+def under_ceiling(focus: Focus) -> np.ndarray:
+    """Which tokens lie below the cut, on the floor that the walk began on."""
+    return focus.points[:, 1] < focus.track.floor[1] + focus.track.camera_height_m + CEILING_ABOVE_CAMERA_M
+
+
 class Snapshots:
     """From one place, which takes in the whole walk up to `last`."""
 
@@ -49,8 +54,7 @@ class Snapshots:
                 pen.circle(at, radius * unit, LEGEND[name] if filled else None, LEGEND[name], round(3 * unit))
 
         if focus.decision.tokens is not None:
-            is_low = focus.points[:, 1] < track.floor[1] + track.camera_height_m + CEILING_ABOVE_CAMERA_M
-            dots("kept token", focus.points[focus.kept & ~focus.in_window & is_low], 1.1)
+            dots("kept token", focus.points[focus.kept & ~focus.in_window & under_ceiling(focus)], 1.1)
             dots("attention", focus.points[most_attended(focus)[0][:12]], 3.5)
             goal = focus.decision.goal_token
             dots("goal", focus.points[[] if goal is None else [goal]], 11, filled=False)

@@ -10,10 +10,11 @@ import numpy as np
 from .. import palette, panels, pictures
 from ..focus import Focus
 from ..narration import narrate
-from ..reconstruction import CEILING_ABOVE_CAMERA_M, Reconstruction
+from ..reconstruction import Reconstruction
 from ..templates import templates
 from ..track import finite
 from ..viser_tokens import most_attended
+from .snapshot import under_ceiling
 
 MOST_POINTS, MOST_TOKENS = 130_000, 30_000
 
@@ -29,8 +30,7 @@ def write_html(path: Path, steps: Iterator[Focus], last: Focus) -> None:
         else _some(died >= end, MOST_POINTS)
     )
     points, died = points[chosen], died[chosen]
-    is_low = last.points[:, 1] < track.floor[1] + track.camera_height_m + CEILING_ABOVE_CAMERA_M
-    ids = _some(is_low, MOST_TOKENS)
+    ids = _some(under_ceiling(last), MOST_TOKENS)
     lives = ids // max(last.frame_size, 1), np.where(last.kept, end, last.census.since)[ids]
     data = {
         "cloud": _layer(points["xyz"], points["rgb"], points["born"], died),

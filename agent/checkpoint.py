@@ -1,50 +1,44 @@
-"""A checkpoint is a folder with `config.json` and `weights.safetensors`."""
+"""A checkpoint is a folder with `config.json` and `weights.safetensors`. Frozen backbones are only named."""
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load, save
-from torch import nn
 
 from ..recordings.errors import NavLensError
-from .concepts import Concepts
-from .decoder import Decoder
-from .perception import Part, Perception
-from .reader import Reader
+from .pretrained import merge_adapters, trained
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
-
-
-class Model(nn.Module):
-    """Every trained part."""
-
-    def __init__(self, concepts: Concepts, without: Part | None = None) -> None:
-        super().__init__()
-        self.concepts = concepts
-        self.perception = Perception(concepts, without)
-        self.reader = Reader(concepts)
-        self.decoder = Decoder(concepts)
+# Each of these modules has a `Model`, with `describe` for its config and `described` to build one from that.
+MODULES = {
+    "dygeovln": ".model",
+    "dygeovln-vlm": ".vlm.model",
+    "navid4d": ".navid4d.model",
+    "control": ".control.diffusion",
+}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    model: Model
+    kind: str
+    model: Any
     sha256: str
 
 
-def save_checkpoint(model: Model, folder: Path) -> None:
+def save_checkpoint(model: Any, folder: Path) -> None:
+    """The weights come last, and whole or not at all."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS).write_bytes(save({name: tensor.half() for name, tensor in model.state_dict().items()}))
-    config = {
-        "format_version": FORMAT_VERSION,
-        "concepts": asdict(model.concepts),
-        "without": model.perception.without,
-    }
+    config = {"format_version": FORMAT_VERSION} | model.describe(folder)
     (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n")
+    partial = (folder / WEIGHTS).with_suffix(".partial")
+    partial.write_bytes(save({name: weight.detach().cpu().half() for name, weight in trained(model).items()}))
+    partial.replace(folder / WEIGHTS)
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
@@ -55,13 +49,16 @@ def load_checkpoint(folder: Path) -> Checkpoint:
                 f"{folder} has checkpoint format {config['format_version']}, and this NavLens reads up to "
                 f"{FORMAT_VERSION}. Upgrade NavLens."
             )
-        concepts = Concepts(**{key: tuple(names) for key, names in config["concepts"].items()})
-        model = Model(concepts, config["without"])
-        weights = (folder / WEIGHTS).read_bytes()
-        model.load_state_dict(load(weights))
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        model = import_module(MODULES[config["agent"]], __package__).Model.described(config, folder)
+        stored = (folder / WEIGHTS).read_bytes()
+        weights = load(stored)
+        if odd := weights.keys() ^ trained(model).keys():
+            raise ValueError(f"its weights and its config disagree on {min(odd)}")
+        model.load_state_dict(weights, strict=False)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise NavLensError(
             f"{folder} is no NavLens checkpoint ({str(error).splitlines()[0]}). "
             f"Name a folder that `navlens train` wrote, with {CONFIG} and {WEIGHTS}."
         ) from error
-    return Checkpoint(model.eval().requires_grad_(False), hashlib.sha256(weights).hexdigest())
+    merge_adapters(model)
+    return Checkpoint(config["agent"], model.eval().requires_grad_(False), hashlib.sha256(stored).hexdigest())

@@ -1,9 +1,12 @@
 """The pretrained encoders' files, fetched once from Hugging Face. No torch."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+from huggingface_hub.errors import LocalEntryNotFoundError
 from tqdm import tqdm
 
 from ..recordings.errors import NavLensError
@@ -11,6 +14,7 @@ from ..recordings.errors import NavLensError
 IMAGE_ENCODER = "facebook/dinov2-small"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WEIGHTS = "model.safetensors"
+MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
 FILES = {
     IMAGE_ENCODER: ("config.json", WEIGHTS),
     TEXT_ENCODER: ("config.json", "tokenizer.json", WEIGHTS),
@@ -45,18 +49,21 @@ def download_encoders(progress: Callable[[float], None] | None = None) -> None:
                 ) from error
 
 
-def depth_model_folder(name: str) -> Path:
+def model_folder(name: str) -> Path:
     """A folder as it is, or a model's from Hugging Face, which is fetched once."""
     if Path(name).expanduser().is_dir():
         return Path(name).expanduser()
+    if name in FILES:
+        return encoder_folder(name)
+    fetch = partial(snapshot_download, name, allow_patterns=MODEL_FILES, ignore_patterns="*/*")
     try:
-        if isinstance(weights := try_to_load_from_cache(name, WEIGHTS), str):
-            return Path(weights).parent
-        return Path(snapshot_download(name, allow_patterns=["config.json", WEIGHTS]))
+        with suppress(LocalEntryNotFoundError):
+            return Path(fetch(local_files_only=True))
+        return Path(fetch())
     except Exception as error:  # as above
         raise NavLensError(
-            f"There is no depth, as {name} could not be downloaded. Connect to huggingface.co and try again, "
-            "or copy that model from there and name its folder with --depth-model."
+            f"{name} is no folder, and could not be downloaded. Check the name and the connection to "
+            "huggingface.co, or copy that model from there and name its folder."
         ) from error
 
 

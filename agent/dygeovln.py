@@ -9,10 +9,11 @@ import torch
 
 from ..recordings.geometry import focal_px
 from ..recordings.schema import Action, Attention, Decision, FrameTokens, Observation
-from .checkpoint import Checkpoint, Model
+from .checkpoint import Checkpoint
 from .decoder import Output
 from .encoders import encode_text
 from .memory import Memory
+from .model import Model
 from .percept import Percept
 from .settings import Settings
 from .shapes import COLUMNS, ROWS
@@ -58,7 +59,8 @@ class DyGeoVLN:
     thought: Thought  # behind the latest decision
 
     def __init__(self, name: str, checkpoint: Checkpoint, settings: Settings) -> None:
-        self._name, self._sha256, self.model = name, checkpoint.sha256, checkpoint.model
+        self._name, self._sha256 = name, checkpoint.sha256
+        self.model: Model = checkpoint.model
         self.settings = settings
         self.reset()
 

@@ -15,6 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import BertModel, Dinov2Model
 from transformers.utils import logging
 
+from .devices import device, dtype, to_device
 from .downloads import IMAGE_ENCODER, TEXT_ENCODER, encoder_folder
 from .shapes import COLUMNS, DEPTH_SIZE, ROWS
 
@@ -24,14 +25,6 @@ IMAGE_WIDTH = TEXT_WIDTH = 384
 PIECES_AT_ONCE = 256  # the longest text that the text encoder was made for
 SPELLINGS, TRIPLES = 4096, 14
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-# bfloat16 is several times faster where the processor has it, and several times slower where not.
-HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-DTYPE = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
-
-
-def fast_math() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16)
 
 
 class Frames(NamedTuple):
@@ -47,9 +40,9 @@ class Text(NamedTuple):
 @cache
 def _image_model() -> Dinov2Model:
     logging.disable_progress_bar()
-    model = Dinov2Model.from_pretrained(encoder_folder(IMAGE_ENCODER), dtype=DTYPE)
+    model = Dinov2Model.from_pretrained(encoder_folder(IMAGE_ENCODER), dtype=dtype())
     del model.encoder.layer[max(LEVELS) :]
-    return model
+    return model.to(device())  # pyright: ignore[reportArgumentType]
 
 
 @cache
@@ -59,7 +52,7 @@ def _text_model() -> tuple[Tokenizer, BertModel]:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    return tokenizer, BertModel.from_pretrained(folder, dtype=DTYPE)
+    return tokenizer, BertModel.from_pretrained(folder, dtype=dtype()).to(device())  # pyright: ignore
 
 
 def load_encoders() -> None:
@@ -68,12 +61,17 @@ def load_encoders() -> None:
     _text_model()
 
 
+def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """To a width and a height. Colours are blended. Depths are not, which would put points in mid-air."""
+    resampling = Image.Resampling.BILINEAR if image.ndim == 3 else Image.Resampling.NEAREST
+    return np.array(Image.fromarray(image).resize(size, resampling))
+
+
 def pixel_values(frames: Sequence[np.ndarray], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
     """(B, 3, height, width) from 0 to 1, and as DINOv2 takes them."""
-    resized = np.array([Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR) for frame in frames])
-    pixels = torch.from_numpy(resized) / 255
-    normalised = (pixels - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
-    return pixels.permute(0, 3, 1, 2), normalised.permute(0, 3, 1, 2).to(DTYPE)
+    pixels = to_device([resized(frame, size) for frame in frames]) / 255
+    normalised = (pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_STD)
+    return pixels.permute(0, 3, 1, 2), normalised.permute(0, 3, 1, 2).to(dtype())
 
 
 @torch.no_grad()
@@ -96,7 +94,7 @@ def encode_text(texts: Sequence[Sequence[str]]) -> Text:
     tokenizer, model = _text_model()
     encoded = tokenizer.encode_batch([list(words) for words in texts], is_pretokenized=True)
     ids = pad_sequence([torch.tensor(pieces.ids) for pieces in encoded], batch_first=True)
-    parts = [model(part, part > 0).last_hidden_state for part in ids.split(PIECES_AT_ONCE, 1)]
+    parts = [model(x, x > 0).last_hidden_state.cpu() for x in ids.to(device()).split(PIECES_AT_ONCE, 1)]
     word_ids = [torch.tensor([-1 if word is None else word for word in x.word_ids]) for x in encoded]
     belongs = pad_sequence(word_ids, True, -1)[:, None] == torch.arange(len(texts[0]))[:, None]
     meanings = F.normalize(belongs.float(), p=1, dim=-1) @ torch.cat(parts, 1).float()

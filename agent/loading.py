@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..recordings.errors import NavLensError
 from .protocol import Agent
 from .random_agent import RandomAgent
-from .settings import parse_settings
+from .settings import Settings
 
 if TYPE_CHECKING:
     from .checkpoint import Checkpoint
@@ -29,7 +29,7 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
     folder = SHIPPED if name == "dygeovln" else Path(name)
     if not folder.is_dir():
         return _load_other(name, settings or {})
-    parsed = parse_settings(settings or {})
+    parsed = Settings.parse(settings or {})
     with _loading:
         from .dygeovln import DyGeoVLN
 

@@ -56,13 +56,13 @@ class CameraHead(nn.Module):
         least = cost.amin(1, keepdim=True)
         out = self.net(torch.cat([self.pool(tokens).mean(1).float(), cost - least, least + 3], 1))
         out = out.float().unflatten(1, (-1, 4))
-        return Motion(out[..., 0] - 4 * cost, ANCHORS + 0.01 * out[..., 1:])
+        return Motion(out[..., 0] - 4 * cost, ANCHORS.to(out.device) + 0.01 * out[..., 1:])
 
 
 @torch.no_grad()
 def _warp_costs(points: Tensor, colors: Tensor, previous_colors: Tensor) -> Tensor:
     """(B, anchors) log photometric error."""
-    errors, inside = _warp_errors(points, colors, previous_colors, ANCHORS, stride=2)
+    errors, inside = _warp_errors(points, colors, previous_colors, ANCHORS.to(points.device), stride=2)
     error = errors.abs().mean(1).clamp(max=0.2)
     return (((error * inside).sum(-1) + 0.2) / (inside.sum(-1) + 1) + 1e-3).log()
 
@@ -73,7 +73,9 @@ def _warp_errors(
     """(B, 3, motions, pixels) differences of colour, and whether each pixel falls in the previous frame."""
     height, width = points.shape[1:3]
     corner = points[:, -1, -1]
-    image_edge = corner[:, :2] / corner[:, 2:] * torch.tensor([width / (width - 1), height / (height - 1)])
+    image_edge = (
+        corner[:, :2] / corner[:, 2:] * corner.new_tensor([width / (width - 1), height / (height - 1)])
+    )
     moved = into_previous(points[:, None, ::stride, ::stride].flatten(2, 3), motions[:, None])
     grid = moved[..., :2] / moved[..., 2:].clamp(min=0.01) / image_edge[:, None, None]
     warped = F.grid_sample(
@@ -85,6 +87,7 @@ def _warp_errors(
 @torch.no_grad()
 def polish(motion: Tensor, points: Tensor, colors: Tensor, previous_colors: Tensor) -> Tensor:
     """One (1, 3) motion after Gauss-Newton steps on the photometric error, which discount what moves."""
+    motion, points, colors, previous_colors = (x.cpu() for x in (motion, points, colors, previous_colors))
     start, nudges = motion[0], F.pad(NUDGE * torch.eye(3), (0, 0, 1, 0))
     estimate, prior = start, torch.diag(TRUST**-2)
     for _ in range(POLISHES):

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ..recordings.geometry import Lens, pixel_rays
 from .concepts import Concepts
 from .depth import DepthHead
+from .devices import to_device, to_numpy
 from .dgfm import DGFM, Encoded, Geometry
 from .encoders import IMAGE_WIDTH, LEVELS, Frames
 from .layers import Block, mlp, to_patches
@@ -44,7 +45,7 @@ class Fused(NamedTuple):
         tokens = torch.cat([*shares, self.room_logits.softmax(-1), self.doorway_logits.sigmoid()], -1)
         depth_m = self.geometry.local_points[..., 2]
         parts = (self.geometry.motion.best, depth_m, tokens, self.doorway_depth_m)
-        motion, depth_m, tokens, doorway_depth_m = (part[0].numpy() for part in parts)
+        motion, depth_m, tokens, doorway_depth_m = (to_numpy(part[0]) for part in parts)
         return Percept(motion, depth_m, tokens, token_depths(depth_m, tokens[:, -1], doorway_depth_m))
 
 
@@ -65,7 +66,7 @@ class Perception(nn.Module):
 
     def see(self, frames: Frames, lens: Lens, depth_m: Tensor | None = None) -> Seen:
         """A `depth_m` that is given stands in for the model's own, wherever it is above 0."""
-        rays = torch.from_numpy(pixel_rays(*DEPTH_SIZE, lens))
+        rays = to_device(pixel_rays(*DEPTH_SIZE, lens))
         directions = to_patches(rays)[:, :2].expand(len(frames.colors), -1, -1)
         levels = torch.cat([level(frames.features[:, :, i]) for i, level in enumerate(self.levels)], -1)
         levels = levels + self.pixels(torch.cat([to_patches(frames.colors), directions], -1))

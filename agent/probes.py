@@ -6,9 +6,10 @@ import numpy as np
 import torch
 
 from ..recordings.schema import Attention
-from .checkpoint import Model
+from .devices import fast_math, to_numpy
 from .dygeovln import Thought, read
-from .encoders import encode_frames, fast_math
+from .encoders import encode_frames
+from .model import Model
 from .walk import ANCHORS
 
 HIDDEN = -1e4  # the bias that training pads with
@@ -45,7 +46,7 @@ def fusion(model: Model, frames: Sequence[np.ndarray], hfov_deg: float) -> tuple
         previous, seen = (perception.see(each, hfov_deg) for each in encoded)
         geometry = perception.dgfm(seen.geometric, previous.geometric)
         weights, _ = perception.fusion.attention.weigh(*perception.branches(seen, geometry))
-    return weights[0].float().mean(0).numpy(), geometry.global_points[0].float().numpy()
+    return to_numpy(weights[0].float().mean(0)), to_numpy(geometry.global_points[0])
 
 
 @torch.no_grad()

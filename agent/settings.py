@@ -1,15 +1,38 @@
 """The settings that a user can change without other weights."""
 
 from collections.abc import Mapping
-from typing import Literal
+from types import NoneType
+from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..recordings.errors import NavLensError
 
 
-class Settings(BaseModel):
+class Options(BaseModel):
+    """What `--set` fills in."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, overrides: Mapping[str, str]) -> Self:
+        """From `key=value` text. Where "none" is not itself a choice, it leaves a setting empty."""
+        optional = [key for key, field in cls.model_fields.items() if NoneType in get_args(field.annotation)]
+        empty = {key: None for key in optional if overrides.get(key, "").lower() == "none"}
+        try:
+            return cls.model_validate({**overrides, **empty})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = str(problem["loc"][0])
+            if key not in cls.model_fields:
+                raise NavLensError(
+                    f"{key} is no setting. Choose from {', '.join(cls.model_fields)}."
+                ) from None
+            raise NavLensError(f"Cannot set {key} to {overrides[key]}. {problem['msg']}.") from None
+
+
+class Settings(Options):
+    """DyGeoVLN's."""
 
     # The window holds at least this many frames. At twice as many, its older half is pruned into memory.
     window: int = Field(default=4, ge=1, le=64)
@@ -34,18 +57,3 @@ VARIANTS = {
     "no token budget": {"budget": "none"},
     "no memory": {"budget": "0"},
 }
-
-
-def parse_settings(overrides: Mapping[str, str]) -> Settings:
-    """Settings from `key=value` text, where "none" switches a limit off."""
-    values = {key: None if value.lower() == "none" else value for key, value in overrides.items()}
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key = str(problem["loc"][0])
-        if key not in Settings.model_fields:
-            raise NavLensError(
-                f"{key} is no setting. Choose from {', '.join(Settings.model_fields)}."
-            ) from None
-        raise NavLensError(f"Cannot set {key} to {overrides[key]}. {problem['msg']}.") from None

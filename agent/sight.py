@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from ..recordings.geometry import Lens
-from .encoders import encode_frames, fast_math
+from .devices import fast_math, to_device
+from .encoders import encode_frames
 from .motion import polish
 from .percept import Percept
 from .perception import Perception, Seen
@@ -21,7 +22,7 @@ class Sight:
     @torch.no_grad()
     def __call__(self, rgb: np.ndarray, lens: Lens, depth_m: np.ndarray | None = None) -> Percept:
         frames, previous = encode_frames([rgb]), self._previous
-        given = None if depth_m is None else torch.from_numpy(depth_m)[None]
+        given = None if depth_m is None else to_device(depth_m)[None]
         with fast_math():
             self._previous = seen = self._perception.see(frames, lens, given)
             fused = self._perception(seen, previous or seen)

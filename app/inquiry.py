@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..agent.settings import Settings, parse_settings
+from ..agent.settings import Settings
 from ..episodes.lab import FIXED_GRID, Lab, uniform_frames
 from ..episodes.world import World
 from ..recordings.census import Census
@@ -100,7 +100,7 @@ class Inquiry:
     def settings(self, **overrides: str) -> Settings:
         """The recorded ones that DyGeoVLN knows, with its defaults for the rest."""
         recorded = self.recording.header.settings if self.is_pruned_by_us else {}
-        return parse_settings(
+        return Settings.parse(
             {key: str(recorded[key]) for key in Settings.model_fields if key in recorded} | overrides
         )
 

@@ -10,7 +10,8 @@ Pruning has no weights, so that row is the full model with another setting. Run 
 import argparse
 from pathlib import Path
 
-from navlens.agent.checkpoint import CONFIG, Model, load_checkpoint, save_checkpoint
+from navlens.agent.checkpoint import CONFIG, load_checkpoint, save_checkpoint
+from navlens.agent.model import Model
 from navlens.agent.loading import SHIPPED
 from navlens.agent.perception import Part
 from navlens.agent.settings import VARIANTS

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from navlens.agent.encoders import DTYPE
+from navlens.agent.devices import dtype
 from navlens.recordings import Recorder, capture_attention
 from navlens.recordings.assembly import Assembler
 from navlens.recordings.codec import StoredStep
@@ -58,7 +58,7 @@ def recorder_cost(size: tuple[int, int], every_layer: bool) -> tuple[float, floa
 @torch.no_grad()
 def capture_cost() -> dict[str, float]:
     """The least seconds of a forward pass of the language model, with the ways taking turns."""
-    model: Any = AutoModelForImageTextToText.from_pretrained(MODEL, dtype=DTYPE)
+    model: Any = AutoModelForImageTextToText.from_pretrained(MODEL, dtype=dtype())
     ids = torch.randint(100, 40_000, (1, TOKENS))
 
     def forward(captures: bool = False, **options: bool) -> None:

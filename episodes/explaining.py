@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agent import probes
-from ..agent.checkpoint import Model
+from ..agent.model import Model
 from ..agent.dygeovln import DyGeoVLN, Thought
 from ..recordings.errors import NavLensError
 from ..recordings.explanations import Causes, Explanation

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from ..agent.downloads import depth_model_folder
+from ..agent.downloads import model_folder
 from ..agent.loading import load_agent
 from ..agent.real import DEPTH_MODEL
 from ..agent.real.odometry import Odometry
@@ -37,7 +37,7 @@ class Surveyor:
         wants_odometry = method.pose == "odometry" or (method.pose == "auto" and not footage.has_poses)
         try:
             if not footage.has_depth and method.depth_model != "none":
-                folder = depth_model_folder(method.depth_model)
+                folder = model_folder(method.depth_model)
                 from ..agent.real.depth_anything import DepthAnything
 
                 self._model = DepthAnything(folder)
@@ -50,7 +50,8 @@ class Surveyor:
         except NavLensError as error:
             if method.depth_model != DEPTH_MODEL and not (footage.has_depth or self._model):
                 raise  # the user named this one
-            self.note = str(error)
+            has_depth = footage.has_depth or self._model
+            self.note = str(error) if has_depth else f"There is no depth. {error} Use --depth-model for that."
 
     @property
     def has_depth(self) -> bool:

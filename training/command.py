@@ -1,111 +1,86 @@
-"""`navlens train`: every stage in order, on two cores, resumable from its work folder."""
+"""`navlens train`: one agent's every stage in order, resumable from its work folder."""
 
 import json
-import math
+import os
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors.torch import load_file
-
-from ..agent.checkpoint import WEIGHTS, Model, save_checkpoint
-from ..agent.downloads import download_encoders
-from ..episodes.workers import worker_pool
+from ..agent.checkpoint import WEIGHTS, save_checkpoint
+from ..agent.devices import device
 from ..recordings.errors import NavLensError
-from .collect import collect_walks
-from .decoder import collect_real, train_decoder
-from .labels import CONCEPTS
-from .lessons import Lesson
-from .optimiser import Stage
-from .perception import train_perception
-from .reader import train_reader
-
-SHARDS = 4
-CHEAP_SHARE = 0.75  # of the decoder's updates come before any real lesson
 
 
 @dataclass(frozen=True)
-class Budget:
-    homes: int = 440
-    perception_updates: int = 6200
-    crowded_homes: int = 100
-    walks: int = 24
-    dynamic_updates: int = 900
-    sayings: int = 40_000
-    reader_updates: int = 3000
-    decoder_updates: int = 7600
-    lessons_per_shard: int = 16
+class Request:
+    agent: str = "dygeovln"  # or navid4d, or control
+    scale: float = 1.0  # times the data and the updates of the shipped weights
+    settings: dict[str, str] = field(default_factory=dict)
+    data: str | None = None  # a folder of recordings, in place of our homes
+    batch: int | None = None
 
 
-def train(out: Path, work: Path, scale: float = 1.0) -> dict[str, Any]:
-    """Train a checkpoint into `out`, with `scale` times the data and updates of the shipped one."""
-    if not 0 < scale <= 100:
-        raise NavLensError(f"A scale of {scale} is out of range. Give a number above 0, up to 100.")
+def train(request: Request, out: Path, work: Path) -> dict[str, Any]:
+    if not 0 < request.scale <= 100:
+        raise NavLensError(f"A scale of {request.scale} is out of range. Give a number above 0, up to 100.")
     if (out / WEIGHTS).exists():
         raise NavLensError(f"{out} already holds weights. Name another --out, or delete them first.")
     started = time.monotonic()
-    budget = Budget(**{name: math.ceil(value * scale) for name, value in asdict(Budget()).items()})
-    _claim(work, budget)
-    download_encoders()
-    shards = range(min(SHARDS, math.ceil(SHARDS * scale)))
-    with worker_pool(2) as pool:
-        for job in [pool.submit(stage, budget, work) for stage in (_perception, _decoder, _reader)]:
-            job.result()
-        jobs = [pool.submit(_real, number, budget, work) for number in shards]
-        real = [lesson for job in jobs for lesson in job.result()]
-        pool.submit(_decoder, budget, work, real).result()
-    save_checkpoint(_trained(work), out)
+    device()
+    if request.agent == "navid4d" or (request.agent == "dygeovln" and request.settings):
+        _tune(request, out, work)
+    else:
+        save_checkpoint(_train_small(request, work), out)
     return {
         "checkpoint": str(out),
         "megabytes": round((out / WEIGHTS).stat().st_size / 1e6, 1),
         "minutes": round((time.monotonic() - started) / 60, 1),
-        "real_steps": sum(len(lesson.samples) for lesson in real),
     }
 
 
-def _claim(work: Path, budget: Budget) -> None:
-    work.mkdir(parents=True, exist_ok=True)
-    path = work / "budget.json"
-    if path.exists() and json.loads(path.read_bytes()) != asdict(budget):
+def _train_small(request: Request, work: Path) -> Any:
+    from .control import train_control
+    from .dygeovln import train_dygeovln
+
+    trainers = {"dygeovln": train_dygeovln, "control": train_control}
+    if request.agent not in trainers:
+        raise NavLensError(f"{request.agent} cannot be trained. Choose dygeovln, navid4d or control.")
+    if request.settings or request.data or request.batch or int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise NavLensError(
-            f"{work} holds a training of another scale. Resume it at that scale, or name a new --work."
+            "--set, --data, --batch and several processes are for navid4d, and for dygeovln with --set "
+            "vlm=MODEL."
         )
-    path.write_text(json.dumps(asdict(budget)))
+    _claim(work, request)
+    return trainers[request.agent](request.scale, work)
 
 
-def _untrained() -> Model:
-    torch.manual_seed(0)
-    return Model(CONCEPTS)
+def _tune(request: Request, out: Path, work: Path) -> None:
+    from .tuning.course import Course
+
+    if request.agent == "navid4d":
+        from .tuning.navid4d_stages import Config
+        from .tuning.navid4d_stages import train_navid4d as tune
+    else:
+        from .tuning.vlm import Config
+        from .tuning.vlm import train_vlm as tune
+    config: Any = Config.parse(request.settings)
+    course = Course(work, request.scale, Path(request.data) if request.data else None, request.batch)
+    with course.accelerator.main_process_first():
+        _claim(work, request)
+    model = tune(config, course)
+    if course.accelerator.is_main_process:
+        save_checkpoint(model, out)
+    course.accelerator.wait_for_everyone()
 
 
-def _trained(work: Path) -> Model:
-    model = _untrained()
-    for stage, part in (("dynamic", model.perception), ("reader", model.reader), ("decoder", model.decoder)):
-        part.load_state_dict(load_file(work / f"{stage}.safetensors"))
-    return model
-
-
-def _perception(budget: Budget, work: Path) -> None:
-    perception = _untrained().perception
-    stage = Stage("perception", perception, budget.perception_updates, 2.5e-3, work)
-    train_perception(stage, perception, range(budget.homes), work)
-    stage = Stage("dynamic", perception, budget.dynamic_updates, 8e-4, work)
-    crowded = range(budget.homes, budget.homes + budget.crowded_homes)
-    train_perception(stage, perception, crowded, work, collect_walks(work / "dynamic", budget.walks))
-
-
-def _reader(budget: Budget, work: Path) -> None:
-    reader = _untrained().reader
-    train_reader(Stage("reader", reader, budget.reader_updates, 2e-3, work), reader, budget.sayings)
-
-
-def _decoder(budget: Budget, work: Path, real: list[Lesson] | None = None) -> None:
-    decoder = _untrained().decoder
-    stage = Stage("decoder", decoder, budget.decoder_updates, 1.5e-3, work)
-    train_decoder(stage, decoder, 1 if real else CHEAP_SHARE, real or ())
-
-
-def _real(number: int, budget: Budget, work: Path) -> list[Lesson]:
-    return collect_real(_trained(work), number, budget.lessons_per_shard, work)
+def _claim(work: Path, request: Request) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    path = work / "request.json"
+    if not path.exists():
+        path.write_text(json.dumps(asdict(request)))
+    if (begun := json.loads(path.read_bytes())) != asdict(request):
+        other = ", ".join(f"{key} {value}" for key, value in begun.items() if value != getattr(request, key))
+        raise NavLensError(
+            f"{work} holds a training with {other}. Resume it as it began, or name a new --work."
+        )

@@ -12,8 +12,8 @@ from safetensors import safe_open
 from safetensors.torch import load, save
 from tqdm import tqdm
 
-from ..agent.checkpoint import Model
 from ..agent.decoder import Decoder
+from ..agent.model import Model
 from ..episodes.workers import worker_pool
 from .imitation import Classroom, draw, imitation_losses
 from .labels import CONCEPTS

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..agent.decoder import Decoder, Output
-from ..agent.encoders import DTYPE, fast_math
+from ..agent.devices import device, dtype, fast_math
 from ..agent.percept import ANGLES
 from .lessons import SAMPLE, Answer, Lesson, Pupil
 from .senses import Sense
@@ -19,7 +19,9 @@ CHUNK_WEIGHTS = torch.tensor([1.0, 0.15, 0.1, 0.05])
 def _run(decoder: Decoder, samples: np.ndarray, learning: bool) -> tuple[Output, dict[str, Tensor]]:
     batch = {name: torch.from_numpy(samples[name].copy()) for name in SAMPLE.names or ()}
     with fast_math():
-        cache = decoder.read_tokens(batch["tokens"].to(DTYPE) * (1 / 255))
+        cache = decoder.read_tokens(
+            batch["tokens"].to(dtype() if device().type == "cpu" else torch.float32) * (1 / 255)
+        )
         return decoder(cache, batch, batch["is_target"] if learning else None), batch
 
 

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..agent.encoders import DTYPE, Frames, fast_math
+from ..agent.devices import device, dtype, fast_math, to_device
+from ..agent.encoders import Frames
 from ..agent.layers import to_patches
 from ..agent.motion import ANCHORS, into_previous
 from ..agent.perception import Fused, Perception, Seen
@@ -20,7 +21,7 @@ from .labels import CONCEPTS
 from .optimiser import Stage
 
 BATCH_PAIRS, WALK_PAIRS = 8, 2
-RAYS = torch.from_numpy(pixel_rays(*DEPTH_SIZE, Body().hfov_deg))
+RAYS = pixel_rays(*DEPTH_SIZE, Body().hfov_deg)
 PERSON = CONCEPTS.categories.index("person")
 Pairs = dict[str, Tensor]
 
@@ -51,17 +52,20 @@ def _draw(sources: Sequence[Pairs], count: int, rng: np.random.Generator) -> Pai
     for _ in range(count):
         source = sources[int(rng.integers(len(sources)))]
         picks.append((source, rng.integers(len(source["colors"]))))
-    return {name: torch.stack([source[name][pair] for source, pair in picks]) for name in sources[0]}
+    return {
+        name: torch.stack([source[name][pair] for source, pair in picks]).to(device()) for name in sources[0]
+    }
 
 
 @torch.no_grad()
 def _measure(perception: Perception, home: Pairs) -> dict[str, float]:
-    return {name: value.item() for name, value in _run(perception, home)[1].items() if value.isfinite()}
+    figures = _run(perception, {name: tensor.to(device()) for name, tensor in home.items()})[1]
+    return {name: value.item() for name, value in figures.items() if value.isfinite()}
 
 
 def _see(perception: Perception, pairs: Pairs, hfov_deg: float) -> tuple[Seen, Fused]:
     """Each frame has the other of its pair as its previous one, so both are of use."""
-    frames = Frames(pairs["features"].flatten(0, 1).to(DTYPE), pairs["colors"].flatten(0, 1).float())
+    frames = Frames(pairs["features"].flatten(0, 1).to(dtype()), pairs["colors"].flatten(0, 1).float())
     with fast_math():
         seen = perception.see(frames, hfov_deg)
         return seen, perception(seen, seen(torch.arange(len(seen.semantic)) ^ 1))
@@ -85,9 +89,9 @@ def _run(perception: Perception, pairs: Pairs) -> tuple[dict[str, Tensor], dict[
     color = torch.cat([color, 1 - is_object[..., None]], -1)
 
     depth_error = (geometry.local_points[..., 2] / depth_m).log()
-    anchor = torch.cdist(motion, ANCHORS).argmin(1)
+    anchor = torch.cdist(motion, to_device(ANCHORS)).argmin(1)
     candidate = geometry.motion.candidates[1::2][torch.arange(len(anchor)), anchor]
-    centres = to_patches(depth_m[1::2, ..., None] * RAYS).unflatten(-1, (-1, 3)).mean(-2)
+    centres = to_patches(depth_m[1::2, ..., None] * to_device(RAYS)).unflatten(-1, (-1, 3)).mean(-2)
     door_error = (fused.doorway_depth_m / batch["doorway_depth_m"]).log().abs()
     person, patch_error = category[..., PERSON], to_patches(depth_error.abs()[..., None]).mean(-1)
     losses = {

@@ -50,13 +50,18 @@ def sample_saying(rng: Random) -> Saying:
     is_loose = rng.random() < 0.8
     speaker = Speaker(rng, rng.choices((phrases, BOOK, WIDE_BOOK), (17, 35, 48))[0])
     kind = rng.choices((_directions, _requests, _moves), (52, 39, 9))[0]
+    saying = say(kind(rng, speaker), speaker)
+    return loosen(saying, rng) if is_loose else saying
+
+
+def say(told: list[tuple[Facts, str]], speaker: Speaker) -> Saying:
+    """Legs, each with its words, as one instruction."""
     words, word_legs, legs = [], [], []
-    for number, (facts, text) in enumerate(kind(rng, speaker)):
+    for number, (facts, text) in enumerate(told):
         text = " ".join(words) + speaker.between_legs() + text if number else text
         words, legs = text.split(), [*legs, facts]
         word_legs += [number] * (len(words) - len(word_legs))
-    saying = Saying(speaker.finish(" ".join(words)).split(), word_legs, legs)
-    return _loosen(saying, rng) if is_loose else saying
+    return Saying(speaker.finish(" ".join(words)).split(), word_legs, legs)
 
 
 def _directions(rng: Random, speaker: Speaker) -> list[tuple[Facts, str]]:
@@ -156,7 +161,7 @@ def _relation(rng: Random) -> Relation:
     return Relation(name, tuple(Item(mark, "", 0, np.zeros(3), np.zeros(3)) for mark in marks))
 
 
-def _loosen(saying: Saying, rng: Random) -> Saying:
+def loosen(saying: Saying, rng: Random) -> Saying:
     """Add chatter and adverbs, drop articles and stops, and misspell. The text encoder ignores case."""
     pairs = list(zip(saying.words, saying.word_legs, strict=True))
     pairs[-1] = (pairs[-1][0].rstrip("."), pairs[-1][1])

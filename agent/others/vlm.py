@@ -14,7 +14,7 @@ from transformers.utils import logging
 from ...recordings.attention import capture_attention
 from ...recordings.errors import NavLensError
 from ...recordings.schema import Action, Observation
-from ..encoders import DTYPE
+from ..devices import device, dtype
 
 QUESTION = (
     "You are a robot, and the last picture is what you see now. Your task: {instruction}\n"
@@ -57,8 +57,8 @@ class PromptedModel:
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         with _running, capture_attention(self._model) as capture:
-            inputs = processor(text=[prompt], images=[frames], return_tensors="pt").to(DTYPE)
-            odds = self._model(**inputs, logits_to_keep=1).logits[0, -1].float().softmax(-1)
+            inputs = processor(text=[prompt], images=[frames], return_tensors="pt").to(device(), dtype())
+            odds = self._model(**inputs, logits_to_keep=1).logits[0, -1].float().softmax(-1).cpu()
         on_answers = np.array([float(odds[tokens].sum()) for tokens in self._answers])
         left = self._step - len(frames)  # the frame that has just left the prompt
         return capture.layers(inputs, processor, words, image_size=frames[0].size) | {
@@ -81,7 +81,7 @@ def _load(name: str) -> tuple[Any, Any]:
     try:
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         model = AutoModelForImageTextToText.from_pretrained(
-            name, dtype=DTYPE, attn_implementation="sdpa", trust_remote_code=False, use_safetensors=True
+            name, dtype=dtype(), attn_implementation="sdpa", trust_remote_code=False, use_safetensors=True
         )
     except (OSError, ValueError, ImportError) as error:
         raise NavLensError(
@@ -92,4 +92,4 @@ def _load(name: str) -> tuple[Any, Any]:
         processor.image_processor.do_image_splitting = (
             False  # 17 tiles of a small frame show no more than one
         )
-    return processor, model
+    return processor, model.to(device())

@@ -11,7 +11,8 @@ from transformers import DepthAnythingForDepthEstimation
 from transformers.utils import logging
 
 from ...recordings.errors import NavLensError
-from ..encoders import DTYPE, PATCH_PX, pixel_values
+from ..devices import device, dtype, to_numpy
+from ..encoders import PATCH_PX, pixel_values
 from . import DEPTH_MODEL
 
 MOST_PATCHES = 80  # along a side
@@ -27,7 +28,7 @@ class DepthAnything:
         scale = self._model.config.backbone_config.image_size / min(rgb.shape[:2]) / PATCH_PX
         width, height = (min(round(side * scale), MOST_PATCHES) * PATCH_PX for side in rgb.shape[1::-1])
         _, normalised = pixel_values([rgb], (width, height))
-        return self._model(normalised).predicted_depth[0].float().numpy()
+        return to_numpy(self._model(normalised).predicted_depth[0])
 
 
 @lru_cache(maxsize=2)
@@ -35,11 +36,11 @@ def _load(name: Path) -> Any:
     logging.disable_progress_bar()
     try:
         loaded: Any = DepthAnythingForDepthEstimation.from_pretrained(
-            name, dtype=DTYPE, use_safetensors=True, output_loading_info=True
+            name, dtype=dtype(), use_safetensors=True, output_loading_info=True
         )
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise NavLensError(f"{name} holds no whole model. Copy {DEPTH_MODEL} there again.") from error
     model, loading = loaded
     if loading["missing_keys"] or model.config.depth_estimation_type != "metric":
         raise NavLensError(f"{name} is no Depth Anything that gives metres. Use one like {DEPTH_MODEL}.")
-    return model
+    return model.to(device())

@@ -1,11 +1,13 @@
 """The options that several commands share, and the way that every command prints."""
 
 import json
+import os
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
+from ...agent import DEVICE_VARIABLE
 from ...recordings.errors import NavLensError
 
 
@@ -15,6 +17,22 @@ class UpAxis(StrEnum):
     Z = "z"
 
 
+class DeviceKind(StrEnum):
+    CPU = "cpu"
+    CUDA = "cuda"
+    MPS = "mps"
+
+
+def _use_device(kind: DeviceKind | None) -> DeviceKind | None:
+    if kind:
+        os.environ[DEVICE_VARIABLE] = kind.value
+    return kind
+
+
+Device = Annotated[
+    DeviceKind | None,
+    typer.Option(case_sensitive=False, callback=_use_device, help="Where models run: cpu by default."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 Up = Annotated[UpAxis, typer.Option(case_sensitive=False, help="Which axis of a mesh file points up.")]

@@ -5,7 +5,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.checkpoint import CONFIG, WEIGHTS, Model, load_checkpoint, save_checkpoint
+from navlens.agent.checkpoint import CONFIG, WEIGHTS, load_checkpoint, save_checkpoint
+from navlens.agent.model import Model
 from navlens.agent.concepts import Concepts
 from navlens.agent.encoders import Frames
 from navlens.agent.facts import Facts, to_indexes

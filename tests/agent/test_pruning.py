@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from navlens.agent.memory import Memory
 from navlens.agent.pruning import Candidates, prune, voxel_keys, voxel_levels
-from navlens.agent.settings import Settings, parse_settings
+from navlens.agent.settings import Settings
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.schema import Fate, is_kept
 
@@ -119,7 +119,7 @@ def test_completion_takes_the_most_important():
 
 
 def test_settings_are_read_from_text():
-    assert parse_settings({"budget": "None", "smoothing": "false"}) == Settings(budget=None, smoothing=False)
+    assert Settings.parse({"budget": "None", "smoothing": "false"}) == Settings(budget=None, smoothing=False)
 
 
 @pytest.mark.parametrize(
@@ -127,4 +127,4 @@ def test_settings_are_read_from_text():
 )
 def test_a_bad_setting_is_named(key, value):
     with pytest.raises(NavLensError, match=key):
-        parse_settings({key: value})
+        Settings.parse({key: value})

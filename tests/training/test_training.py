@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.checkpoint import Model
+from navlens.agent.model import Model
 from navlens.agent.facts import to_indexes
 from navlens.agent.loading import load_agent
 from navlens.agent.shapes import COLUMNS, ROWS

@@ -1,0 +1,66 @@
+"""One training under Accelerate: its stages, and the journeys that each process draws its batches from."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+
+import torch
+from accelerate import Accelerator
+from torch import nn
+
+from ...agent.devices import device
+from ...episodes.workers import core_count
+from ..optimiser import Stage
+from .journeys import Journey, Lens, Replay
+from .sources import Encode, Policy, open_source
+
+CPU_STORE_BYTES = 6e9
+HERD = 10  # walkers that a worker moves on at a time, where the student is fast
+
+
+class Course:
+    def __init__(self, work: Path, scale: float, data: Path | None, batch: int | None) -> None:
+        self.accelerator = accelerator = Accelerator(cpu=device().type == "cpu")
+        self.work, self.batch, self._scale, self._data = work, batch, scale, data
+        # A resumed training walks other homes, and not the same ones again.
+        done = sum(len(log.read_bytes()) for log in work.glob("*.jsonl"))
+        self.seed = f"{accelerator.process_index} {done}"
+        self._rng, self.can_roll_out = Random(self.seed), data is None
+        on_gpu = device().type == "cuda"
+        self._most_bytes = 0.55 * torch.cuda.mem_get_info()[1] if on_gpu else CPU_STORE_BYTES
+        self._herd, self._replay = HERD if on_gpu else 1, Replay(self._most_bytes)
+
+    def stage(self, name: str, module: nn.Module, updates: int, rate: float) -> Stage:
+        return Stage(name, module, math.ceil(updates * self._scale), rate, self.work, self.accelerator)
+
+    @contextmanager
+    def walking(self, lens: Lens) -> Iterator[None]:
+        workers = max(core_count() // self.accelerator.num_processes - 1, 1)
+        with open_source(self._data, lens, self.seed, workers, self._herd) as self._source:
+            yield
+
+    def gather(self, stage: Stage, encode: Encode, policy: Policy | None = None, waits: bool = True) -> None:
+        """Take in what is ready. It waits only while there is nothing to learn from."""
+        while True:
+            for journey in self._source.poll(encode, policy, block=waits and not self._replay.journeys):
+                self._replay.add(journey)
+                stage.note({"new_steps": len(journey)}, summed=True)
+            while self._source.figures:
+                stage.note(self._source.figures.pop())
+            if self._replay.journeys or not waits:
+                return
+
+    def draw(self, count: int) -> list[Journey]:
+        """Newer ones are likelier, as the older have had their turns."""
+        journeys = self._replay.journeys
+        return [journeys[int(len(journeys) * self._rng.random() ** 0.5)] for _ in range(count)]
+
+    def encode_anew(self, encode: Encode) -> None:
+        """For a student that keeps other things of a journey from now on."""
+        journeys, self._replay = self._replay.journeys, Replay(self._most_bytes)
+        for journey in [*journeys, *self._source.unfinished]:
+            encode([journey])
+        for journey in journeys:
+            self._replay.add(journey)

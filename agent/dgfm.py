@@ -1,4 +1,4 @@
-"""The dynamic geometry foundation model (section 3.1), small. It sees frames and never actions."""
+"""The dynamic geometry foundation model (section 3.1). It sees frames and never actions."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from .layers import Block, from_patches, mlp, to_patches, zero_linear
 from .motion import CameraHead, Motion, into_previous
+from .pi3 import Pi3
 from .shapes import CELL
 
 POINT_WIDTH = 48
@@ -29,23 +30,28 @@ class Geometry(NamedTuple):
 
 
 class DGFM(nn.Module):
-    def __init__(self, level_width: int, width: int, injects: bool = True) -> None:
+    def __init__(self, level_width: int, width: int, injects: bool = True, pi3: Pi3 | None = None) -> None:
         super().__init__()
-        self._injects = injects
+        self.width, self._injects, self.pi3 = width, injects, pi3
+        camera_width = pi3.size.camera_width if pi3 else width
         self.patch_embedding = nn.Linear(CELL * CELL * 3, POINT_WIDTH)
         self.point_levels = nn.ModuleList(Block(POINT_WIDTH, reach, heads=1) for reach in REACHES)
         self.injections = nn.ModuleList(zero_linear(POINT_WIDTH, level_width) for _ in REACHES)
         self.merge = nn.Linear(len(REACHES) * level_width, width)
-        self.within_frame = Block(width)
+        self.within_frame = nn.Identity() if pi3 else Block(width)
         self.is_previous = nn.Parameter(0.1 * torch.randn(width))
-        self.across_frames = Block(width, reach=4.0, heads=1)
-        self.camera_decoder = mlp(width, width, width)
-        self.local_decoder = Block(width)
-        self.aggregate = nn.Linear(2 * width, width)
+        self.across_frames = pi3 or Block(width, reach=4.0, heads=1)
+        self.camera_decoder = pi3.camera_decoder if pi3 else mlp(width, width, width)
+        self.local_decoder = pi3.point_decoder if pi3 else Block(width)
+        self.aggregate = nn.Linear(camera_width + width, width)
         self.global_decoder = mlp(width, 2 * width, width)
-        self.camera_head = CameraHead(width)
+        self.camera_head = CameraHead(camera_width)
         self.local_head = mlp(width, width, CELL * CELL)
         self.global_head = zero_linear(width, 3)
+        if pi3:  # its decoders start by getting just what they were trained on: the encoder's last level
+            self.merge.weight.data = torch.eye(self.merge.in_features)[-width:].clone()
+            self.merge.bias.data.zero_()
+            self.is_previous.data.zero_()
 
     def encode(self, levels: Tensor, point_map: Tensor, colors: Tensor) -> Encoded:
         """Inject a depth-guided point map into (B, TOKENS, levels, level_width) visual features."""

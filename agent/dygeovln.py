@@ -10,8 +10,10 @@ import torch
 from ..recordings.geometry import focal_px
 from ..recordings.schema import Action, Attention, Decision, FrameTokens, Observation
 from .checkpoint import Checkpoint
+from .control.pilot import Pilot
 from .decoder import Output
 from .encoders import encode_text
+from .loading import load_control
 from .memory import Memory
 from .model import Model
 from .percept import Percept
@@ -62,6 +64,9 @@ class DyGeoVLN:
         self._name, self._sha256 = name, checkpoint.sha256
         self.model: Model = checkpoint.model
         self.settings = settings
+        self._pilot = (
+            Pilot(load_control(settings.control), settings.camera_height_m) if settings.control else None
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -99,7 +104,7 @@ class DyGeoVLN:
         action = Action.STOP if out_of_patience else int(probs[0].argmax())
         labels = self.model.concepts.labels(percept.tokens)
         grid = (ROWS, COLUMNS)
-        return Decision(
+        decision = Decision(
             action=int(action),
             action_probs=probs,
             depth_m=percept.depth_m,
@@ -113,9 +118,12 @@ class DyGeoVLN:
             scalars={
                 "leg": walk.leg + 1,
                 "goal_confidence": float(1 - output.goal_logits[0].softmax(-1)[-1]),
-                "decide_ms": 1000 * (time.perf_counter() - started),
             },
         )
+        if self._pilot:
+            decision = self._pilot.steer(decision, observation.rgb.shape[1::-1], observation.hfov_deg)
+        decision.scalars["decide_ms"] = 1000 * (time.perf_counter() - started)
+        return decision
 
     def _read(self, instruction: str) -> None:
         self._instruction = instruction

@@ -1,7 +1,7 @@
 """The frozen, pretrained image and text encoders."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -61,10 +61,10 @@ def load_encoders() -> None:
     _text_model()
 
 
-def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resized(image: np.ndarray, size: Sequence[int]) -> np.ndarray:
     """To a width and a height. Colours are blended. Depths are not, which would put points in mid-air."""
     resampling = Image.Resampling.BILINEAR if image.ndim == 3 else Image.Resampling.NEAREST
-    return np.array(Image.fromarray(image).resize(size, resampling))
+    return np.array(Image.fromarray(image).resize([*size], resampling))
 
 
 def pixel_values(frames: Sequence[np.ndarray], size: tuple[int, int]) -> tuple[Tensor, Tensor]:
@@ -75,17 +75,26 @@ def pixel_values(frames: Sequence[np.ndarray], size: tuple[int, int]) -> tuple[T
 
 
 @torch.no_grad()
-def encode_frames(frames: Sequence[np.ndarray]) -> Frames:
+def encode_frames(
+    frames: Sequence[np.ndarray], encoder: Callable[[Tensor, int], Tensor] | None = None
+) -> Frames:
     """One backbone pass over (H, W, 3) uint8 frames, for both the 2D and the geometry branch."""
-    model = _image_model()
     pixels, normalised = pixel_values(frames, (COLUMNS * PATCH_PX, ROWS * PATCH_PX))
-    hidden, levels = model.embeddings(normalised), []
+    colors = F.interpolate(pixels, DEPTH_SIZE, mode="bilinear", antialias=True)
+    return Frames(
+        encoder(normalised, len(LEVELS)) if encoder else _levels(normalised),
+        colors.permute(0, 2, 3, 1) * 2 - 1,
+    )
+
+
+def _levels(pixels: Tensor) -> Tensor:
+    model = _image_model()
+    hidden, levels = model.embeddings(pixels), []
     for number, layer in enumerate(model.encoder.layer, 1):
         hidden = layer(hidden)
         if number in LEVELS:
             levels.append(F.layer_norm(hidden[:, 1:], (IMAGE_WIDTH,)))
-    colors = F.interpolate(pixels, DEPTH_SIZE, mode="bilinear", antialias=True)
-    return Frames(torch.stack(levels, 2), colors.permute(0, 2, 3, 1) * 2 - 1)
+    return torch.stack(levels, 2)
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """A causal language model that reads embeddings of any origin, and answers in words or in action tokens."""
 
+import threading
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -30,6 +31,9 @@ class Pieces(NamedTuple):
     ids: list[int]
     words: list[int]  # the word that each piece ends in, as the text splits at white space
 
+    def by_word(self, weights: np.ndarray, count: int) -> np.ndarray:
+        return np.bincount(self.words, weights, count).astype(np.float32)
+
 
 class LanguageModel(nn.Module):
     """The added tokens have weights of their own, so the pretrained vocabulary can stay frozen."""
@@ -37,6 +41,7 @@ class LanguageModel(nn.Module):
     def __init__(self, model: Any, tokenizer: Tokenizer) -> None:
         super().__init__()
         self.decoder, self.head = model.get_decoder(), model.get_output_embeddings()
+        self.running = threading.Lock()  # tabs share the model, and a capture of attention hooks all of it
         self.tokenizer = Tokenizer.from_str(tokenizer.to_str())
         self.tokenizer.encode_special_tokens = True  # so that "<image>" in an instruction stays text
         self.tokenizer.no_padding()

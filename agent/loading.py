@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..recordings.errors import NavLensError
 from .protocol import Agent
@@ -16,7 +16,7 @@ from .settings import Settings
 if TYPE_CHECKING:
     from .checkpoint import Checkpoint
 
-SHIPPED = Path(str(files("navlens.assets"))) / "dygeovln"
+ASSETS, SHIPPED = Path(str(files("navlens.assets"))), ("dygeovln", "navid4d")
 _loading = threading.Lock()
 
 
@@ -26,14 +26,38 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
         if settings:
             raise NavLensError("The random agent has no settings. Leave out --set.")
         return RandomAgent()
-    folder = SHIPPED if name == "dygeovln" else Path(name)
+    folder = ASSETS / name if name in SHIPPED else Path(name)
     if not folder.is_dir():
         return _load_other(name, settings or {})
-    parsed = Settings.parse(settings or {})
+    if name == "dygeovln":
+        Settings.parse(settings or {})  # so that a mistake does not wait for torch
     with _loading:
+        checkpoint = _load(folder.resolve())
+        if checkpoint.kind == "navid4d":
+            from .navid4d import agent, config
+
+            return agent.NaVid4D(name, checkpoint, config.Settings.parse(settings or {}))
+        if checkpoint.kind == "control":
+            raise NavLensError(f"{name} is a trajectory head. Use it with --set control={name}.")
+        if checkpoint.kind == "dygeovln-vlm":
+            from .vlm.agent import VlmDyGeoVLN
+
+            return VlmDyGeoVLN(name, checkpoint, Settings.parse(settings or {}))
         from .dygeovln import DyGeoVLN
 
-        return DyGeoVLN(name, _load(folder.resolve()), parsed)
+        return DyGeoVLN(name, checkpoint, Settings.parse(settings or {}))
+
+
+def shipped(name: str) -> "Checkpoint":
+    return _load((ASSETS / name).resolve())
+
+
+def load_control(name: str) -> Any:
+    """A trajectory head: "diffusion" for the shipped one, or a folder."""
+    checkpoint = shipped("control") if name == "diffusion" else _load(Path(name).resolve())
+    if checkpoint.kind != "control":
+        raise NavLensError(f"{name} is no trajectory head. `navlens train --agent control` makes one.")
+    return checkpoint.model
 
 
 def is_url(name: str) -> bool:
@@ -58,15 +82,20 @@ def _load_other(name: str, settings: Mapping[str, str]) -> Agent:
     if re.fullmatch(r"[\w./]+:\w+", name):
         return Adapter(name, load_class(name, settings), settings)
     raise NavLensError(
-        f"{name} is no agent. Choose dygeovln, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
+        f"{name} is no agent. "
+        "Choose dygeovln, navid4d, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
     )
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def _load(folder: Path) -> "Checkpoint":
     from .checkpoint import load_checkpoint
+    from .devices import device
     from .encoders import load_encoders
 
     checkpoint = load_checkpoint(folder)
-    load_encoders()
+    if checkpoint.kind == "dygeovln":
+        load_encoders()
+    # That one's reader and decoder are too small to gain from a device.
+    (checkpoint.model.perception if checkpoint.kind == "dygeovln" else checkpoint.model).to(device())
     return checkpoint

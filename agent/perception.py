@@ -1,7 +1,9 @@
 """From encoded frames to fused tokens: depth, DGFM and cross-branch fusion (section 3.2)."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -10,9 +12,10 @@ from .concepts import Concepts
 from .depth import DepthHead
 from .devices import to_device, to_numpy
 from .dgfm import DGFM, Encoded, Geometry
-from .encoders import IMAGE_WIDTH, LEVELS, Frames
+from .encoders import IMAGE_WIDTH, LEVELS, Frames, encode_frames
 from .layers import Block, mlp, to_patches
 from .percept import Percept, token_depths
+from .pi3 import Pi3
 from .shapes import CELL, DEPTH_SIZE, TOKENS
 
 WIDTH = 128
@@ -50,19 +53,24 @@ class Fused(NamedTuple):
 
 
 class Perception(nn.Module):
-    def __init__(self, concepts: Concepts, without: Part | None = None) -> None:
+    """With `pi3`, its encoder takes DINOv2-S's place, and DGFM has its size and its decoders."""
+
+    def __init__(self, concepts: Concepts, without: Part | None = None, pi3: Pi3 | None = None) -> None:
         super().__init__()
-        self.without = without
-        self.levels = nn.ModuleList(nn.Linear(IMAGE_WIDTH, LEVEL_WIDTH) for _ in LEVELS)
+        self.without, image_width = without, pi3.size.width if pi3 else IMAGE_WIDTH
+        self.levels = nn.ModuleList(nn.Linear(image_width, LEVEL_WIDTH) for _ in LEVELS)
         self.pixels = nn.Linear(CELL * CELL * 3 + 2, len(LEVELS) * LEVEL_WIDTH)
         self.position = nn.Parameter(0.1 * torch.randn(TOKENS, len(LEVELS) * LEVEL_WIDTH))
         self.projector = nn.Linear(len(LEVELS) * LEVEL_WIDTH, WIDTH)
         self.depth = DepthHead(WIDTH)
-        self.dgfm = DGFM(LEVEL_WIDTH, WIDTH, injects=without != "injection")
-        self.align = nn.Linear(WIDTH, WIDTH)
+        self.dgfm = DGFM(*((image_width,) * 2 if pi3 else (LEVEL_WIDTH, WIDTH)), without != "injection", pi3)
+        self.align = nn.Linear(self.dgfm.width, WIDTH)
         self.fusion = Block(WIDTH, reach=0.7)
         self._sizes = [len(concepts.categories), len(concepts.colors) + 1, len(concepts.rooms), 1, 1]
         self.readout = mlp(WIDTH, 2 * WIDTH, sum(self._sizes))
+
+    def encode(self, frames: Sequence[np.ndarray]) -> Frames:
+        return encode_frames(frames, self.dgfm.pi3.encoder if self.dgfm.pi3 else None)
 
     def see(self, frames: Frames, lens: Lens, depth_m: Tensor | None = None) -> Seen:
         """A `depth_m` that is given stands in for the model's own, wherever it is above 0."""
@@ -74,9 +82,8 @@ class Perception(nn.Module):
         semantic = self.projector(levels)
         own_m = self.depth(semantic)
         point_map = (own_m if depth_m is None else depth_m.where(depth_m > 0, own_m))[..., None] * rays
-        return Seen(
-            semantic, self.dgfm.encode(levels.unflatten(-1, (len(LEVELS), -1)), point_map, frames.colors)
-        )
+        visual = frames.features if self.dgfm.pi3 else levels.unflatten(-1, (len(LEVELS), -1))
+        return Seen(semantic, self.dgfm.encode(visual, point_map, frames.colors))
 
     def forward(self, frame: Seen, previous: Seen) -> Fused:
         geometry = self.dgfm(frame.geometric, previous.geometric)

@@ -49,11 +49,14 @@ class Settings(Options):
     spread_weight: float = 1.0
     recency_weight: float = 1.0
     patience: int = Field(default=190, ge=1)  # the steps after which it gives up on an instruction
+    control: str | None = None  # "diffusion" for the shipped trajectory head, or the folder of another
+    camera_height_m: float = Field(default=1.25, gt=0, le=3)  # by which that head finds the floor
 
 
-# The ablations and controls that need no other weights.
+# What the page offers beside the defaults.
 VARIANTS = {
     "no pruning": {"pruning": "false"},
     "no token budget": {"budget": "none"},
     "no memory": {"budget": "0"},
+    "continuous control": {"control": "diffusion"},
 }

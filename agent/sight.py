@@ -8,25 +8,26 @@ import torch
 
 from ..recordings.geometry import Lens
 from .devices import fast_math, to_device
-from .encoders import encode_frames
 from .motion import polish
 from .percept import Percept
 from .perception import Perception, Seen
 
 
 class Sight:
+    geometry_tokens: torch.Tensor  # of the latest frame
+
     def __init__(self, perception: Perception) -> None:
         self._perception = perception
         self._previous: Seen | None = None
 
     @torch.no_grad()
     def __call__(self, rgb: np.ndarray, lens: Lens, depth_m: np.ndarray | None = None) -> Percept:
-        frames, previous = encode_frames([rgb]), self._previous
+        frames, previous = self._perception.encode([rgb]), self._previous
         given = None if depth_m is None else to_device(depth_m)[None]
         with fast_math():
             self._previous = seen = self._perception.see(frames, lens, given)
             fused = self._perception(seen, previous or seen)
-        percept = fused.percept()
+        percept, self.geometry_tokens = fused.percept(), fused.geometry.tokens[0]
         if previous is None:
             return percept._replace(motion=np.zeros(3))  # the first camera is the origin by definition
         geometry = fused.geometry

@@ -11,8 +11,8 @@ import argparse
 from pathlib import Path
 
 from navlens.agent.checkpoint import CONFIG, load_checkpoint, save_checkpoint
+from navlens.agent.loading import ASSETS
 from navlens.agent.model import Model
-from navlens.agent.loading import SHIPPED
 from navlens.agent.perception import Part
 from navlens.agent.settings import VARIANTS
 from navlens.analysis.intervals import Figure
@@ -39,7 +39,7 @@ def train_variant(without: Part | None, updates: int, out: Path) -> Path:
     folder, work = out / f"weights-{updates}" / name, out / f"work-{updates}"
     if not (folder / CONFIG).exists():
         work.mkdir(parents=True, exist_ok=True)
-        shipped = load_checkpoint(SHIPPED).model
+        shipped = load_checkpoint(ASSETS / "dygeovln").model
         model = Model(shipped.concepts, without)
         model.load_state_dict(shipped.state_dict())
         homes = range(FIRST_HOME, FIRST_HOME + 1 + updates // UPDATES_A_HOME)

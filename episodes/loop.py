@@ -6,11 +6,13 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..agent.protocol import Agent, check_instruction, needs_depth
+from ..recordings.assembly import frame_tokens
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
 from ..recordings.schema import Action, Header, Observation, Step
 from ..recordings.writer import Writer
 from ..sim.backend import Backend
+from .world import move
 
 MAX_STEPS = Header.max_steps
 
@@ -65,6 +67,12 @@ class Episode:
             )
             observation = Observation(rgb, hfov_deg, self.instruction, self._last_action, depth_m)
             decision = self.agent.decide(observation)
+            if decision.tokens and decision.agent_from_camera is None and decision.depth_m is not None:
+                # The agent has no pose, so for the viewers alone its tokens lie where the true one puts them.
+                placed = frame_tokens(
+                    decision.tokens.norms.shape, decision.depth_m, truth.world_from_camera, hfov_deg
+                )
+                decision = replace(decision, tokens=replace(decision.tokens, points=placed.points))
             step = Step(len(self.recording), self.instruction, rgb, None, decision, truth, self._instructed)
             self.recording.append(step)
             self._looking, self._instructed = step, False
@@ -75,7 +83,7 @@ class Episode:
         step = self.look()
         taken = int(Action(step.decision.action if action is None and step.decision else action))
         self._write(taken)
-        self.simulator.step(taken)
+        move(self.simulator, replace(step, action=taken))
         self._last_action = taken
         self._own_steps += action is None
         if taken == Action.STOP:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..recordings.errors import NavLensError
 from ..recordings.recording import Recording
-from ..recordings.schema import Header, Truth
+from ..recordings.schema import Header, Step, Truth
+from ..sim.backend import Backend
 from ..sim.body import Body
 from ..sim.loading import load_scene
 from ..sim.scene import Item
@@ -28,6 +29,16 @@ def same_world(recording: Recording) -> Simulator:
     simulator = Simulator(scene, body, header.people, header.seed, header.noisy, near)
     simulator.reset(start.position, start.heading)
     return simulator
+
+
+def move(simulator: Backend, step: Step) -> None:
+    """Do what a step did."""
+    if step.velocity is None:
+        simulator.step(step.action or 0)
+    elif isinstance(simulator, Simulator):
+        simulator.drive(*step.velocity)
+    else:
+        raise NavLensError("Only the built-in simulator has a unicycle body. Leave out --set control.")
 
 
 def apply_changes(simulator: Simulator, header: Header) -> None:
@@ -66,7 +77,7 @@ class World:
         recording, simulator = self._recording, self._simulator
         while len(self._views) <= index:
             if simulator.tick < len(self._views):
-                simulator.step(recording.without_image(simulator.tick).action or 0)
+                move(simulator, recording.without_image(simulator.tick))
             apply_changes(simulator, recording.header)
             check_same(simulator, recording.without_image(simulator.tick).truth)
             self._views.append(simulator.view(*VIEW_SIZE, shaded=False))

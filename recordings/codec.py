@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from .schema import Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Truth
+from .schema import Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth
 
 JPEG_QUALITY = 90
 _RECORDS = {
     record.__name__: record
-    for record in (Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Truth)
+    for record in (Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth)
 }
 
 

@@ -17,6 +17,8 @@ import numpy as np
 
 from .geometry import Intrinsics, Lens
 
+TICK_S = 0.5  # how long a velocity holds
+
 
 class Action(IntEnum):
     STOP = 0
@@ -43,6 +45,7 @@ class Fate(IntEnum):
     SKIPPED = 12  # its frame is not
     MASKED_IN = 13  # by a user's own agent, which gives no reason
     MASKED_OUT = 14
+    POOLED = 15  # into the few tokens that stand for its frame
 
 
 _IS_KEPT = np.isin(
@@ -93,16 +96,32 @@ class Attention:
     token_ids: np.ndarray  # (N,) int32: every token in memory and in the window
     token_weights: np.ndarray  # (N,) float32
     other_weight: float = 0.0  # on the agent's own trail and on special tokens
+    depth_weights: np.ndarray | None = None  # (rows, columns): on the deciding frame's depth tokens
+    pooled_weights: np.ndarray | None = (
+        None  # (frames, 5) on the frames before it: four quarters, and context
+    )
 
     def shares(self, in_window: np.ndarray) -> np.ndarray:
         """How it divides between the `SHARES`, given which tokens are in the window, by id."""
         window = self.token_weights[in_window[self.token_ids]].sum()
-        return np.array(
-            [self.word_weights.sum(), window, self.token_weights.sum() - window, self.other_weight]
-        )
+        depth, pooled = (0 if x is None else x.sum() for x in (self.depth_weights, self.pooled_weights))
+        memory = self.token_weights.sum() - window + pooled
+        return np.array([self.word_weights.sum(), window + depth, memory, self.other_weight])
 
 
 SHARES = ("words", "window", "memory", "other")
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """The ways that a diffusion head drew to the pixel goal."""
+
+    samples: np.ndarray  # (S, N, 2) float32, metres forward and left from where the step began
+    chosen: int
+
+    @property
+    def path(self) -> np.ndarray:
+        return self.samples[self.chosen]
 
 
 @dataclass(frozen=True)
@@ -123,6 +142,8 @@ class Decision:
     reply: str | None = None  # the model's raw text
     decided_at: int | None = None  # the earlier step that queued this action
     tracking_lost: bool | None = None  # odometry found no pose for this frame
+    trajectories: Trajectories | None = None
+    velocity: tuple[float, ...] | None = None  # m/s forward and rad/s left for a tick, in place of `action`
 
 
 @dataclass(frozen=True)
@@ -148,6 +169,11 @@ class Step:
     decision: Decision | None = None
     truth: Truth | None = None
     instructed: bool = False  # the instruction was given at this step, even if in the same words as before
+
+    @property
+    def velocity(self) -> tuple[float, ...] | None:
+        """What the body was driven at, unless it took a discrete action."""
+        return self.decision.velocity if self.decision and self.decision.action == self.action else None
 
 
 @dataclass(frozen=True)
@@ -212,6 +238,11 @@ class Header:
     simulated_tokens: bool = False  # no model saw them: they are what pruning would make of the footage
     geometry_note: str = ""  # why there is no depth or no pose, and how to get them
     outside_training: tuple[str, ...] = ()  # "actions" and "geometry", where our weights made them of footage
+
+    @property
+    def is_small_dygeovln(self) -> bool:
+        """Of our agents, only that one says what its tokens show."""
+        return bool(self.weights_sha256 and self.token_labels)
 
     @property
     def lens(self) -> Lens:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import camera_pose, forward, wrap
-from ..recordings.schema import Action, Truth
+from ..recordings.schema import TICK_S, Action, Truth
 from .body import Body
 from .crowd import PERSON_RADIUS_M, Crowd
 from .navigation import DistanceField
@@ -18,6 +18,7 @@ __all__ = ["LOOK_DOWN", "LOOK_UP", "Body", "Simulator", "View"]
 
 STEP_NOISE_M = 0.025
 TURN_NOISE_DEG = 1.5
+ARC_PIECES = 5
 OFF_FLOOR_M = 2.0  # no walk leads to a position that is further than this from any floor
 LOOK_UP, LOOK_DOWN = 4, 5  # RxR-CE's two further actions
 
@@ -78,6 +79,20 @@ class Simulator:
         turn_deg = body.turn_deg * (int(action == Action.LEFT) - int(action == Action.RIGHT)) + turn_error
         self._heading = float(wrap(self._heading + math.radians(turn_deg)))
         self._tilt += math.radians(body.tilt_deg) * (int(action == LOOK_UP) - int(action == LOOK_DOWN))
+
+    def drive(self, speed_m_s: float, turn_rad_s: float) -> None:
+        """Move as a unicycle does, along an arc, for one tick."""
+        self.tick, self._bumped, has_collided = self.tick + 1, False, False
+        errors = self._rng.normal(0, (STEP_NOISE_M, math.radians(TURN_NOISE_DEG))) if self._noisy else 0
+        metres, turn = (np.array([speed_m_s, turn_rad_s]) * TICK_S + errors) / ARC_PIECES
+        for _ in range(ARC_PIECES):
+            self._heading += turn / 2
+            self._walk(metres)
+            self._heading, has_collided = (
+                float(wrap(self._heading + turn / 2)),
+                has_collided or self._collided,
+            )
+        self._collided = has_collided
 
     def truth(self) -> Truth:
         touched = self._bumped or len(self._people_within(self._position, self._contact_m)) > 0

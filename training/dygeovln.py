@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from ..agent.devices import device
 from ..agent.downloads import download_encoders
 from ..agent.model import Model
+from ..agent.perception import Perception
 from ..episodes.workers import worker_pool
 from .collect import collect_walks
 from .decoder import collect_real, train_decoder
@@ -35,9 +36,13 @@ class Budget:
     decoder_updates: int = 7600
     lessons_per_shard: int = 16
 
+    @classmethod
+    def scaled(cls, scale: float) -> "Budget":
+        return cls(**{name: math.ceil(value * scale) for name, value in asdict(cls()).items()})
+
 
 def train_dygeovln(scale: float, work: Path) -> Model:
-    budget = Budget(**{name: math.ceil(value * scale) for name, value in asdict(Budget()).items()})
+    budget = Budget.scaled(scale)
     download_encoders()
     shards = range(min(SHARDS, math.ceil(SHARDS * scale)))
     with worker_pool(2) as pool:
@@ -63,13 +68,16 @@ def _trained(work: Path) -> Model:
     return model
 
 
-def _perception(budget: Budget, work: Path) -> None:
-    perception = _untrained().perception
-    stage = Stage("perception", perception, budget.perception_updates, 2.5e-3, work)
+def train_geometry(perception: Perception, budget: Budget, work: Path, rate_share: float = 1.0) -> None:
+    stage = Stage("perception", perception, budget.perception_updates, 2.5e-3 * rate_share, work)
     train_perception(stage, perception, range(budget.homes), work)
-    stage = Stage("dynamic", perception, budget.dynamic_updates, 8e-4, work)
+    stage = Stage("dynamic", perception, budget.dynamic_updates, 8e-4 * rate_share, work)
     crowded = range(budget.homes, budget.homes + budget.crowded_homes)
     train_perception(stage, perception, crowded, work, collect_walks(work / "dynamic", budget.walks))
+
+
+def _perception(budget: Budget, work: Path) -> None:
+    train_geometry(_untrained().perception, budget, work)
 
 
 def _reader(budget: Budget, work: Path) -> None:

@@ -11,7 +11,7 @@ from PIL import Image
 from safetensors.torch import load_file
 from torch import Tensor
 
-from ..agent.encoders import encode_frames
+from ..agent.perception import Perception
 from ..agent.shapes import DEPTH_SIZE
 from ..recordings.geometry import heading_of
 from ..recordings.schema import Action
@@ -27,14 +27,14 @@ from .optimiser import save_whole
 PAIRS_PER_HOME = 16
 
 
-def home_pairs(number: int, crowded: bool, work: Path) -> dict[str, Tensor]:
+def home_pairs(perception: Perception, number: int, crowded: bool, work: Path) -> dict[str, Tensor]:
     """One home's tensors, each (PAIRS_PER_HOME, 2, ...), but for `motion`, which has one row a pair."""
-    return _kept(work / "frames" / f"{number}.safetensors", lambda: _photograph(number, crowded))
+    return _kept(work / "frames" / f"{number}.safetensors", lambda: _photograph(perception, number, crowded))
 
 
-def walk_pairs(walk: Path, work: Path) -> dict[str, Tensor]:
+def walk_pairs(perception: Perception, walk: Path, work: Path) -> dict[str, Tensor]:
     """The same for a trajectory of `navlens collect`, which has depth and a mask of the person."""
-    return _kept(work / "frames" / f"walk-{walk.name}.safetensors", lambda: _read_walk(walk))
+    return _kept(work / "frames" / f"walk-{walk.name}.safetensors", lambda: _read_walk(perception, walk))
 
 
 def _kept(path: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
@@ -44,7 +44,7 @@ def _kept(path: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor
     return load_file(path)
 
 
-def _photograph(number: int, crowded: bool) -> dict[str, Tensor]:
+def _photograph(perception: Perception, number: int, crowded: bool) -> dict[str, Tensor]:
     rng = Random(f"frames {number}")
     scene = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}")
     people = 6 if crowded else rng.choice((0, 0, 4))
@@ -62,11 +62,11 @@ def _photograph(number: int, crowded: bool) -> dict[str, Tensor]:
             labels.append(label_frame(simulator))
         motions.append(true_motion(before, simulator.truth()))
     names = ("depth_m", "tokens", "doorway_depth_m")
-    pairs = _paired(images, {name: [getattr(frame, name) for frame in labels] for name in names})
+    pairs = _paired(perception, images, {name: [getattr(frame, name) for frame in labels] for name in names})
     return pairs | {"motion": torch.from_numpy(np.stack(motions))}
 
 
-def _read_walk(walk: Path) -> dict[str, Tensor]:
+def _read_walk(perception: Perception, walk: Path) -> dict[str, Tensor]:
     names = sorted(path.stem for path in (walk / "rgb").iterdir())
     names = [name for pair in zip(names[::4], names[1::4], strict=False) for name in pair]
 
@@ -77,12 +77,14 @@ def _read_walk(walk: Path) -> dict[str, Tensor]:
     images = [np.array(Image.open(walk / "rgb" / f"{name}.jpg")) for name in names]
     depth_m = [np.where(depth_mm > 0, depth_mm / 1000, 10) for depth_mm in read("depth")]
     hfov_deg = json.loads((walk / "trajectory.json").read_bytes())["hfov_deg"]
-    pairs = _paired(images, {"depth_m": depth_m, "person": read("person")})
+    pairs = _paired(perception, images, {"depth_m": depth_m, "person": read("person")})
     return pairs | {"hfov_deg": torch.full((len(names) // 2,), hfov_deg)}
 
 
-def _paired(images: list[np.ndarray], labels: dict[str, list[np.ndarray]]) -> dict[str, Tensor]:
-    encoded = [encode_frames(images[start : start + 8]) for start in range(0, len(images), 8)]
+def _paired(
+    perception: Perception, images: list[np.ndarray], labels: dict[str, list[np.ndarray]]
+) -> dict[str, Tensor]:
+    encoded = [perception.encode(images[start : start + 8]) for start in range(0, len(images), 8)]
     frames = {
         "features": torch.cat([frames.features for frames in encoded]).bfloat16(),
         "colors": torch.cat([frames.colors for frames in encoded]).half(),

@@ -32,11 +32,11 @@ def train_perception(
     """With `walks` of the dynamic set, the homes are crowded too, and depth on people counts extra."""
     data: list[Pairs] = []
     rng = np.random.default_rng(stage.done)
-    dynamic = [walk_pairs(walk, work) for walk in walks]
+    dynamic = [walk_pairs(perception, walk, work) for walk in walks]
     for _ in stage:
         catching_up = not data
         while len(data) < len(homes) * min(1, 0.1 + stage.progress):
-            data.append(home_pairs(homes[len(data)], bool(walks), work))
+            data.append(home_pairs(perception, homes[len(data)], bool(walks), work))
             if not catching_up:  # a home not yet trained on measures how well it generalises
                 stage.note(_measure(perception, data[-1]))
         losses = _run(perception, _draw(data, BATCH_PAIRS, rng))[0]

@@ -27,6 +27,12 @@ class RealSense:
         return self._sight(simulator.observe(), simulator.body.hfov_deg)
 
 
+def spoilt_depth(depth_m: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """True depth with the errors of an estimate: a wrong scale, noise and soft edges."""
+    sharp = np.log(depth_m * np.exp(rng.normal(0, 0.03))) + rng.normal(0, 0.02, DEPTH_SIZE)
+    return np.exp((sharp + uniform_filter(sharp, 3)) / 2).astype(np.float32)
+
+
 class NoisyLabels:
     """Ground truth, spoilt in the ways that perception errs. It needs no rendering and no backbone."""
 
@@ -40,9 +46,7 @@ class NoisyLabels:
         motion = true_motion(self._before or truth, truth) + slip * rng.normal(0, (0.008, 0.005, 0.003))
         self._before = truth
 
-        scale = np.exp(rng.normal(0, 0.03))
-        sharp = np.log(labels.depth_m * scale) + rng.normal(0, 0.02, DEPTH_SIZE)
-        depth_m = np.exp((sharp + uniform_filter(sharp, 3)) / 2).astype(np.float32)
+        depth_m = spoilt_depth(labels.depth_m, rng)
         category, color, room, doorway = np.split(labels.tokens, np.cumsum(CONCEPTS.sizes)[:-1], 1)
         category = self._confuse(category, 0.1, keep=3)
         doorway = np.clip(doorway * rng.uniform(0.6, 1.1, (TOKENS, 1)), 0, 1) * (rng.random() > 0.03)

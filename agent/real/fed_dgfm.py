@@ -1,9 +1,10 @@
 """Our perception on real footage, with its point map made from better depth than its own."""
 
 import numpy as np
-from PIL import Image
+from torch import Tensor
 
 from ...recordings.geometry import Intrinsics, Lens, camera_pose, in_pixels
+from ..encoders import resized
 from ..percept import Percept, Pose
 from ..perception import Perception
 from ..shapes import DEPTH_SIZE
@@ -23,8 +24,12 @@ class FedSight:
         fx, fy, *_centre = in_pixels(self._lens, width, height)
         centred, depth_m = Intrinsics(fx / width, fy / height, 0.5, 0.5), self.depth_m  # as its warp assumes
         if depth_m is not None:
-            depth_m = np.array(Image.fromarray(depth_m).resize([*DEPTH_SIZE[::-1]], Image.Resampling.NEAREST))
+            depth_m = resized(depth_m, DEPTH_SIZE[::-1])
         return self._sight(rgb, centred, depth_m)
+
+    @property
+    def geometry_tokens(self) -> Tensor:
+        return self._sight.geometry_tokens
 
     def track(self, rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """DGFM's depth, and the (4, 4) pose that its motions add up to."""

@@ -6,12 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from navlens.agent.checkpoint import CONFIG, WEIGHTS, load_checkpoint, save_checkpoint
-from navlens.agent.model import Model
 from navlens.agent.concepts import Concepts
 from navlens.agent.encoders import Frames
 from navlens.agent.facts import Facts, to_indexes
 from navlens.agent.layers import from_patches, to_patches
 from navlens.agent.memory import Memory
+from navlens.agent.model import Model
 from navlens.agent.motion import into_previous
 from navlens.agent.percept import Percept, Pose
 from navlens.agent.settings import Settings

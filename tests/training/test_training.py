@@ -6,9 +6,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.model import Model
 from navlens.agent.facts import to_indexes
 from navlens.agent.loading import load_agent
+from navlens.agent.model import Model
 from navlens.agent.shapes import COLUMNS, ROWS
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import heading_of

@@ -1,7 +1,7 @@
 """One training under Accelerate: its stages, and the journeys that each process draws its batches from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
@@ -23,7 +23,7 @@ HERD = 10  # walkers that a worker moves on at a time, where the student is fast
 class Course:
     def __init__(self, work: Path, scale: float, data: Path | None, batch: int | None) -> None:
         self.accelerator = accelerator = Accelerator(cpu=device().type == "cpu")
-        self.work, self.batch, self._scale, self._data = work, batch, scale, data
+        self.work, self.batch, self.scale, self._data = work, batch, scale, data
         # A resumed training walks other homes, and not the same ones again.
         done = sum(len(log.read_bytes()) for log in work.glob("*.jsonl"))
         self.seed = f"{accelerator.process_index} {done}"
@@ -33,7 +33,7 @@ class Course:
         self._herd, self._replay = HERD if on_gpu else 1, Replay(self._most_bytes)
 
     def stage(self, name: str, module: nn.Module, updates: int, rate: float) -> Stage:
-        return Stage(name, module, math.ceil(updates * self._scale), rate, self.work, self.accelerator)
+        return Stage(name, module, math.ceil(updates * self.scale), rate, self.work, self.accelerator)
 
     @contextmanager
     def walking(self, lens: Lens) -> Iterator[None]:
@@ -41,10 +41,22 @@ class Course:
         with open_source(self._data, lens, self.seed, workers, self._herd) as self._source:
             yield
 
-    def gather(self, stage: Stage, encode: Encode, policy: Policy | None = None, waits: bool = True) -> None:
-        """Take in what is ready. It waits only while there is nothing to learn from."""
+    def gather(
+        self,
+        stage: Stage,
+        encode: Encode,
+        policy: Policy | None = None,
+        waits: bool = True,
+        store: Callable[[Journey], None] | None = None,
+    ) -> None:
+        """Take in what is ready. It waits only while there is nothing to learn from.
+
+        `encode` gets the parts of journeys as they are walked, and `store` each whole one.
+        """
         while True:
             for journey in self._source.poll(encode, policy, block=waits and not self._replay.journeys):
+                if store:
+                    store(journey)
                 self._replay.add(journey)
                 stage.note({"new_steps": len(journey)}, summed=True)
             while self._source.figures:

@@ -146,7 +146,7 @@ def _journey(recording: Recording, lens: Lens) -> Journey:
     columns = {
         "rgb": np.array([resized(step.rgb, lens.image_size) for step in steps if step.rgb is not None]),
         "arrived_by": np.append(NO_ACTION, actions[:-1]),
-        "actions": sliding_window_view(np.append(actions, [after_the_end] * lens.chunk), lens.chunk)[:-1],
+        "actions": sliding_window_view(np.append(actions, [after_the_end] * lens.chunk), lens.chunk)[:-1].copy(),
     }
     depths = [x.decision.depth_m for x in steps if x.decision and x.decision.depth_m is not None]
     if len(depths) == len(steps):

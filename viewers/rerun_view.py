@@ -11,7 +11,6 @@ from .focus import Focus
 from .track import CONFIDENCE, SHARE, Track
 
 TIMELINE = "step"
-MAX_DEPTH_M = 6.0
 CAPTION_PX = 28
 
 
@@ -29,18 +28,20 @@ class RerunView:
         self._stream = rr.RecordingStream("navlens", recording_id=self.id, send_properties=False)
         self._bytes = self._stream.binary_stream()
         self._signals_sent = 0
-        self._layout: tuple[str, int] | None = None
+        self._layout: tuple[str, int, str] | None = None
 
     def draw(self, focus: Focus, plot: str, height_px: int) -> bytes:
         """The RRD bytes that bring the viewer to a step."""
         step = focus.step
         if camera := pictures.camera(focus):
             self._stream.log("camera", rr.Image(np.asarray(camera)), static=True)
-        if step.decision is not None and step.decision.depth_m is not None:
-            self._stream.log("depth", depth_image(step.decision.depth_m), static=True)
+        if attended := pictures.attended_depth(focus):
+            self._stream.log("attended", rr.Image(np.asarray(attended)), static=True)
+        elif focus.decision.depth_m is not None:
+            self._stream.log("depth", depth_image(focus.decision.depth_m), static=True)
         self._stream.log("cursor", rr.Scalars(step.index), static=True)  # so that a bare step has bytes too
         self._send_signals()
-        layout = plot, height_px
+        layout = plot, height_px, "attended" if attended else "depth"
         if layout != self._layout:
             self._layout = layout
             self._stream.send_blueprint(_blueprint(*layout))
@@ -69,7 +70,7 @@ class RerunView:
 
 def depth_image(depth_m: np.ndarray) -> rr.DepthImage:
     return rr.DepthImage(
-        depth_m.astype(np.float32), meter=1.0, colormap="viridis", depth_range=(0, MAX_DEPTH_M)
+        depth_m.astype(np.float32), meter=1.0, colormap="viridis", depth_range=(0, pictures.MAX_DEPTH_M)
     )
 
 
@@ -77,7 +78,7 @@ def _plot_path(plot: str) -> str:
     return f"signals/plot_{plot.encode().hex()}"
 
 
-def _blueprint(plot: str, height_px: int) -> rrb.Blueprint:
+def _blueprint(plot: str, height_px: int, depth: str) -> rrb.Blueprint:
     """The page's style sheet lays its captions over this grid, so the two share their proportions."""
 
     def picture(name: str) -> rrb.Spatial2DView:
@@ -96,8 +97,8 @@ def _blueprint(plot: str, height_px: int) -> rrb.Blueprint:
         background=rrb.archetypes.PlotBackground(color=palette.SURFACE),
     )
     upper = max(0.35 * height_px - CAPTION_PX, 1)
-    side = rrb.Vertical(picture("depth"), gap(), signals, row_shares=[upper, CAPTION_PX, upper])
+    side = rrb.Vertical(picture(depth), gap(), signals, row_shares=[upper, CAPTION_PX, upper])
     return rrb.Blueprint(
         rrb.Horizontal(picture("camera"), side, column_shares=[59, 41]),
-        rrb.TimePanel(state="hidden", timeline=TIMELINE, play_state="paused"),
+        rrb.TimePanel(state="hidden", timeline=TIMELINE),
     )

@@ -1,6 +1,7 @@
 // The two embedded viewers, each in a frame of its own. `show` resolves when the update has been drawn.
 
 import { Pacer, finished, sleep } from "./pacer.js";
+import { RerunRecording } from "./rerun_control.js";
 
 const PATIENCE_MS = 10_000; // a viewer that has stalled must not freeze the other panels
 const nextFrame = () => new Promise(requestAnimationFrame);
@@ -46,7 +47,8 @@ export class RerunViewer {
   #handle;
   #canvas;
   #pacer;
-  #recording = null;
+  #id = null;
+  #recording;
   #step = null; // the last that we set, to tell our own seeks from the user's
 
   async start(frame, folder, onSeek, onKey) {
@@ -79,21 +81,20 @@ export class RerunViewer {
   async show(id, rrd, step, lastStep) {
     const handle = this.#handle;
     this.#pacer.hold(PATIENCE_MS);
-    if (id !== this.#recording) {
-      if (this.#recording) handle.close_channel(this.#recording);
-      handle.open_channel((this.#recording = id), "navlens");
+    if (id !== this.#id) {
+      if (this.#id) handle.close_channel(this.#id), this.#recording.close();
+      handle.open_channel((this.#id = id), "navlens");
+      this.#recording = new RerunRecording(handle, id);
     }
     handle.send_rrd_to_channel(id, rrd);
     this.#step = step;
     await repeat(
       async () => {
-        if (handle.get_active_recording_id() !== id) handle.set_active_recording_id(id);
-        handle.set_playing(id, false);
-        handle.set_time_for_timeline(id, "step", step);
+        this.#recording.seek(step);
         await nextFrame();
         this.#pacer.paint();
       },
-      () => this.step === step && handle.get_timeline_time_range(id, "step")?.max >= lastStep,
+      () => this.step === step && this.#recording.steps.last >= lastStep,
     );
     await finished(this.#canvas);
   }
@@ -104,7 +105,7 @@ export class RerunViewer {
 
   /** The step on screen, by the viewer's own account. */
   get step() {
-    return this.#handle.get_time_for_timeline(this.#recording, "step");
+    return this.#recording.steps.shown;
   }
 }
 

@@ -103,7 +103,7 @@ class Context:
         """M copies of each sequence, cut to (B, M) lengths. By default, one whole copy."""
         lengths = self._next.new_full((len(self._next), 1), len(self)) if lengths is None else lengths
 
-        def repeated(rows: Tensor) -> Tensor:
+        def repeated(rows: Any) -> Tensor:
             return rows[:, None].expand(-1, lengths.shape[1], *rows.shape[1:]).flatten(0, 1)
 
         fork = Context(self._language)

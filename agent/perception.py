@@ -63,7 +63,8 @@ class Perception(nn.Module):
         self.position = nn.Parameter(0.1 * torch.randn(TOKENS, len(LEVELS) * LEVEL_WIDTH))
         self.projector = nn.Linear(len(LEVELS) * LEVEL_WIDTH, WIDTH)
         self.depth = DepthHead(WIDTH)
-        self.dgfm = DGFM(*((image_width,) * 2 if pi3 else (LEVEL_WIDTH, WIDTH)), without != "injection", pi3)
+        widths = (image_width, image_width) if pi3 else (LEVEL_WIDTH, WIDTH)
+        self.dgfm = DGFM(*widths, without != "injection", pi3)
         self.align = nn.Linear(self.dgfm.width, WIDTH)
         self.fusion = Block(WIDTH, reach=0.7)
         self._sizes = [len(concepts.categories), len(concepts.colors) + 1, len(concepts.rooms), 1, 1]

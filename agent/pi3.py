@@ -51,15 +51,15 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, angles: Tensor | None = None) -> Tensor:
         query, key, value = (
-            self.attn.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+            self.attn["qkv"](self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
         )
         query, key = (
             _rotated(each, angles).to(value.dtype)
-            for each in (self.attn.q_norm(query), self.attn.k_norm(key))
+            for each in (self.attn["q_norm"](query), self.attn["k_norm"](key))
         )
         mixed = F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        x = x + self.ls1.get("gamma", 1) * self.attn.proj(mixed)
-        return x + self.ls2.get("gamma", 1) * self.mlp.fc2(F.gelu(self.mlp.fc1(self.norm2(x))))
+        x = x + self.ls1.get("gamma", 1) * self.attn["proj"](mixed)
+        return x + self.ls2.get("gamma", 1) * self.mlp["fc2"](F.gelu(self.mlp["fc1"](self.norm2(x))))
 
 
 def _angles(like: Tensor, frames: int = 1) -> Tensor:
@@ -143,7 +143,7 @@ class Pi3(nn.Module):
 
 
 def load_pi3(path: Path) -> tuple[Pi3, list[str]]:
-    """What DGFM inherits from a `model.safetensors`, with the encoder frozen, and the names that it leaves."""
+    """What DGFM inherits from a `model.safetensors`, its encoder frozen, and the names that it leaves."""
     try:
         with safe_open(path, "pt") as file:
             names = file.keys()
@@ -152,7 +152,7 @@ def load_pi3(path: Path) -> tuple[Pi3, list[str]]:
                 return sum(name.startswith(prefix) and name.endswith(".norm1.weight") for name in names)
 
             _, positions, width = file.get_slice("encoder.pos_embed").get_shape()
-            depths = map(layers, ("encoder.blocks.", "decoder.", "point_decoder."))
+            depths = layers("encoder.blocks."), layers("decoder."), layers("point_decoder.")
             camera_width = file.get_slice("camera_decoder.linear_out.bias").get_shape()[0]
             with torch.device("meta"):
                 pi3 = Pi3(Size(width, *depths, camera_width, math.isqrt(positions)))

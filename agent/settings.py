@@ -55,8 +55,15 @@ class Settings(Options):
 
 # What the page offers beside the defaults.
 VARIANTS = {
-    "no pruning": {"pruning": "false"},
-    "no token budget": {"budget": "none"},
-    "no memory": {"budget": "0"},
-    "continuous control": {"control": "diffusion"},
+    "dygeovln": {
+        "no pruning": {"pruning": "false"},
+        "no token budget": {"budget": "none"},
+        "no memory": {"budget": "0"},
+        "continuous control": {"control": "diffusion"},
+    },
+    "navid4d": {
+        "estimated depth": {"depth": "estimated"},
+        "no depth": {"depth": "none"},
+        "one action at a time": {"chunk": "1"},
+    },
 }

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from ..episodes.explaining import Explainer
     from ..episodes.replay import Replay
 
+MODEL_SETTINGS = "control", "depth_model"  # these name what to load, and a header could name anything
+
 
 class Inquiry:
     def __init__(
@@ -51,12 +53,19 @@ class Inquiry:
     def replay(self) -> "Replay":
         """For the background alone, as is `explainer`."""
         self.new_world()
-        agent = self.recording.header.agent
-        if agent != "random" and self.recording.header.weights_sha256:
+        header, library = self.recording.header, self.library
+        if header.weights_sha256:
             self.encoders.require()
-        from ..episodes.replay import Replay
+        for key in MODEL_SETTINGS:
+            named = header.settings.get(key)
+            if named not in (None, "diffusion", library.sources.settings.get(key)) and not library.holds(
+                str(named)
+            ):
+                raise NavLensError(f"This episode's {key} is not on offer. Replay it with `navlens fork`.")
+        from ..episodes.replay import Replay, shipped_name
 
-        return Replay(self.recording, None if agent == "random" or self.library.holds(agent) else "dygeovln")
+        is_on_offer = header.agent == library.sources.agent or library.holds(header.agent)
+        return Replay(self.recording, None if is_on_offer else shipped_name(header))
 
     @cached_property
     def explainer(self) -> "Explainer":

@@ -14,8 +14,8 @@ from ..importers.footage.video import VIDEO_SUFFIXES
 from ..sim.loading import MESH_SUFFIXES
 from ..viewers import palette
 from ..viewers.layers import LAYERS
+from ..viewers.pictures import MAX_DEPTH_M
 from ..viewers.rerun_files import VERSION
-from ..viewers.rerun_view import MAX_DEPTH_M
 from ..viewers.templates import templates
 from .library import COMPANION_SUFFIXES, DEMOS, GALLERY, MAX_UPLOAD_MB
 from .screen import Screen

@@ -157,7 +157,7 @@ def _lab(inquiry: Inquiry, focus: Focus) -> dict[str, str]:
             decisions=decisions,
             step=index,
             is_changed=bool(inquiry.lab_settings),
-            has_agent=recording.header.simulator == "navlens" and bool(recording.header.weights_sha256),
+            has_agent=recording.header.simulator == "navlens" and recording.header.is_small_dygeovln,
         ),
     }
 

@@ -25,10 +25,13 @@ class Sources:
     @property
     def agents(self) -> dict[str, tuple[str, dict[str, str]]]:
         """The picker's labels, each with an agent's name and its settings. The first is the default."""
-        label = "dygeovln, as set" if self.agent == "dygeovln" and self.settings else self.agent
+        label = f"{self.agent}, as set" if self.agent in VARIANTS and self.settings else self.agent
         return {
             without_secrets(label): (self.agent, self.settings),
-            "dygeovln": ("dygeovln", {}),
-            **{f"dygeovln, {label}": ("dygeovln", settings) for label, settings in VARIANTS.items()},
+            **{
+                f"{name}, {label}" if label else name: (name, settings)
+                for name, variants in VARIANTS.items()
+                for label, settings in {"": {}, **variants}.items()
+            },
             "random": ("random", {}),
         }

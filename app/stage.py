@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..agent.loading import load_agent
+from ..agent.loading import SHIPPED, load_agent
 from ..agent.protocol import Agent
 from ..episodes.live import LiveRun
 from ..episodes.loop import Episode
@@ -135,7 +135,7 @@ class Stage:
 
     def _new_agent(self, label: str) -> Agent:
         name, settings = self._sources.agents[label]
-        if name == "dygeovln":
+        if name in SHIPPED:
             self._encoders.require()
         return load_agent(name, settings)
 

@@ -28,7 +28,7 @@ ROWS: dict[str, tuple[Part | None, dict[str, str]]] = {
     "w/o visual semantic": ("semantic", {}),
     "w/o spatial geometry": ("geometry", {}),
     "w/o dynamic spatial injection": ("injection", {}),
-    "w/o spatial token pruning": (None, VARIANTS["no pruning"]),
+    "w/o spatial token pruning": (None, VARIANTS["dygeovln"]["no pruning"]),
 }
 METRICS = ("ne", "tcr", "cr", "sr")
 FIRST_HOME, UPDATES_A_HOME, UPDATES_A_WALK = 10_000, 6, 25

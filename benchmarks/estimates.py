@@ -45,8 +45,8 @@ def _depth_errors(steps: list[Step], trial: Trial, noisy: bool) -> dict[str, flo
         people.append(view.category[hit] == CATEGORIES.index("person"))
         simulator.step(step.action)
     error, on_people = np.concatenate(errors), np.concatenate(people)
-    return {"depth_abs_rel": error.mean()} | (
-        {"on_people": error[on_people].mean()} if on_people.any() else {}
+    return {"depth_abs_rel": float(error.mean())} | (
+        {"on_people": float(error[on_people].mean())} if on_people.any() else {}
     )
 
 

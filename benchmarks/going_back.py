@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=50)
     parser.add_argument("--workers", type=int, default=core_count())
     options = parser.parse_args()
-    for name, settings in (("memory", {}), ("no memory", VARIANTS["no memory"])):
+    for name, settings in (("memory", {}), ("no memory", VARIANTS["dygeovln"]["no memory"])):
         plan = Plan(options.agent, settings, "going-back", options.split)
         jobs = [partial(go_back, plan, index) for index in range(options.episodes)]
         results = run_jobs(plan, options.out / name.replace(" ", "-"), jobs, options.workers)

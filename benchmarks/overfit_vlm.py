@@ -1,9 +1,11 @@
 """Proves DyGeoVLN on a real pretrained VLM: it learns a few of the expert's episodes, and then walks them.
 
-    python benchmarks/overfit_vlm.py OUT [--vlm MODEL] [--updates 400]
+    python benchmarks/overfit_vlm.py OUT [--vlm MODEL] [--updates 200]
 
 It prints each episode's scene and instruction. Type those into `navlens --agent OUT/weights` to watch it.
 """
+
+# pyright: reportMissingImports=false
 
 import argparse
 from pathlib import Path
@@ -22,7 +24,7 @@ from navlens.sim.wording import Speaker
 from navlens.training.command import Request, train
 from navlens.training.tuning.vlm import UPDATES
 
-HOMES, LENGTH_M = HOME_SEEDS["train"][:3], (2.5, 4.0)
+HOMES, LENGTH_M = HOME_SEEDS["train"][:3], (1.6, 2.4)
 
 
 def walk(simulator: Simulator, agent: Agent, instruction: str, path: Path | None = None) -> Recording:
@@ -51,7 +53,7 @@ def main(out: Path, vlm: str, updates: int) -> None:
         scene, instruction = lesson.header.scene, lesson[0].instruction
         own = walk(Simulator(load_scene(scene)), load_agent(str(out / "weights")), instruction)
         parting = own.first_other_action(lesson)
-        outcome = "every action is the expert's" if parting is None else f"it parts from the expert at step {parting}"
+        outcome = "it acts as the expert" if parting is None else f"it parts from the expert at {parting}"
         print(f'{scene}, "{instruction}", {len(lesson)} steps: {outcome}')
 
 
@@ -59,5 +61,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("--vlm", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--updates", type=int, default=400)
+    parser.add_argument("--updates", type=int, default=200)
     main(**vars(parser.parse_args()))

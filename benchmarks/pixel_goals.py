@@ -1,10 +1,12 @@
 """How many visible pixel goals the diffusion head and the MPC reach with a unicycle, without a collision.
 
-Each trial is one picture in an unseen home, and one pixel of floor in it. The head plans once, on depth that it
-estimates from that picture. The robot then has only its own commands to tell where it is.
+Each trial is one picture in an unseen home, and one pixel of floor in it. The head plans once, on depth that
+is estimated from that picture. The robot then has only its own commands to tell where it is.
 
     python benchmarks/pixel_goals.py [--trials 300] [--split test] [--control FOLDER]
 """
+
+# pyright: reportMissingImports=false
 
 import argparse
 from random import Random
@@ -68,7 +70,7 @@ def drive(simulator: Simulator, path: np.ndarray, goal: np.ndarray) -> bool:
 
 
 def measure(trials: int, split: str, control: str) -> np.ndarray:
-    """(trials, 2): whether the head's trajectory succeeds, and whether a straight line to the same point does."""
+    """(trials, 2): whether the head's trajectory succeeds, and whether a straight line there does."""
     pilot, estimate, results = Pilot(load_control(control), 1.25), depth_source(None), []
     for trial in trange(trials, disable=None):
         home = Random(f"pixel goals {split} {trial // TRIALS_A_HOME}").choice(HOME_SEEDS[split])

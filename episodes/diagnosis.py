@@ -37,7 +37,7 @@ def swaps(recording: Recording) -> dict[str, Change]:
     steps = [recording.without_image(index) for index in range(len(recording))]
     start = max((step.index for step in steps if step.instructed), default=0)
     found = {}
-    if recording.token_grid[0]:
+    if recording.header.is_small_dygeovln:
         found["geometry"] = Change(start, true_depth=True, true_pose=True)
         if recording.header.settings.get("pruning"):
             found["memory"] = Change(start, settings={"pruning": "false"})
@@ -60,7 +60,7 @@ def diagnose(
     if recording.stop_reason not in ("stop", "gave_up", "max_steps"):
         raise NavLensError("This episode was not ended by the agent. Let it finish, and reset if it is live.")
     if not (causes := swaps(recording)):
-        raise NavLensError("None of the swaps applies: this agent has no geometry, and there are no people.")
+        raise NavLensError("No swap applies: this is not the small DyGeoVLN, and there are no people.")
     if outcome(world, replay.fork(Change(0), progress=progress), goal).succeeded:
         raise NavLensError(
             "Replayed unchanged on this machine, the episode succeeds, so no swap can be blamed."

@@ -30,8 +30,11 @@ class Explainer:
     _model: Model
 
     def __init__(self, replay: Replay) -> None:
-        if not replay.recording.token_grid[0]:
-            raise NavLensError(f"The {replay.recording.header.agent} agent has no attention to look into.")
+        if not (header := replay.recording.header).is_small_dygeovln:
+            raise NavLensError(
+                f"Only the small DyGeoVLN can be looked into head by head, and this is {header.agent}. "
+                "Any mean attention that it has is on the camera, the depth and the past frames."
+            )
         self._replay, self._recording = replay, replay.recording
         self._steps: Iterator[tuple[Episode, Step]] = iter(())
         self._recent: deque[_Moment] = deque(maxlen=RECENT_STEPS)

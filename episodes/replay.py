@@ -10,14 +10,14 @@ import numpy as np
 
 from ..agent.dygeovln import DyGeoVLN
 from ..agent.edits import EditedMemory
-from ..agent.loading import load_agent
+from ..agent.loading import SHIPPED, load_agent
 from ..agent.percept import Percept, Pose, token_depths
 from ..agent.protocol import Agent, check_instruction
 from ..agent.sight import RecallingSight
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import camera_pose, heading_of
 from ..recordings.recording import Recording
-from ..recordings.schema import Action, Change, Step
+from ..recordings.schema import Action, Change, Header, Step
 from ..sim.simulator import Simulator
 from .loop import Episode
 from .world import apply_changes, check_same, same_world
@@ -36,10 +36,10 @@ class Replay:
         if header.agent != "random" and not header.weights_sha256:
             raise NavLensError(
                 f"This episode was walked by {header.agent or 'an unnamed agent'}, which NavLens cannot run "
-                "again. Only DyGeoVLN's and the random agent's can be replayed."
+                "again. Only those of dygeovln, navid4d and random can be replayed."
             )
-        is_at_hand = header.agent == "random" or (Path(header.agent) / "config.json").is_file()
-        self._agent = agent or (header.agent if is_at_hand else "dygeovln")
+        is_at_hand = (Path(header.agent) / "config.json").is_file()
+        self._agent = agent or (header.agent if is_at_hand else shipped_name(header))
         weights = load_agent(self._agent).describe().get("weights_sha256", "")
         if weights != header.weights_sha256:
             raise NavLensError(
@@ -111,8 +111,12 @@ class Replay:
         if change.action not in (None, *Action):
             raise NavLensError(f"There is no action {change.action}: 0 stops, 1 goes forward, 2 and 3 turn.")
         seen = len(original.fates(change.step))
-        if not seen and (change.removed or change.restored or change.true_depth or change.true_pose):
-            raise NavLensError(f"The {original.header.agent} agent has no tokens, depth or pose to change.")
+        is_inward = change.removed or change.restored or change.true_depth or change.true_pose
+        if is_inward and not original.header.is_small_dygeovln:
+            raise NavLensError(
+                f"Only the small DyGeoVLN's tokens, depth and pose can be changed, and this is "
+                f"{original.header.agent}. Change its instruction, an action or a setting."
+            )
         if unseen := [token for token in change.removed + change.restored if not 0 <= token < seen]:
             raise NavLensError(f"There is no token {unseen[0]} at step {change.step}. Ids end at {seen - 1}.")
         if both := set(change.removed) & set(change.restored):
@@ -154,6 +158,11 @@ class Replay:
             self.differs_from = min(
                 step.index, step.index if self.differs_from is None else self.differs_from
             )
+
+
+def shipped_name(header: Header) -> str:
+    """The agent to try without loading any folder that a header names."""
+    return header.agent if header.agent in (*SHIPPED, "random") else "dygeovln"
 
 
 def _chosen(step: Step) -> int | None:

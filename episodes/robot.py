@@ -13,7 +13,7 @@ from ..importers.footage.frames import Footage, Frame, read_depth, read_picture
 from ..recordings.errors import NavLensError
 from ..recordings.folders import new_recording_path
 from ..recordings.recording import Recording
-from ..recordings.schema import Action, Decision
+from ..recordings.schema import Action, Decision, Header
 from .surveying import Method
 from .watching import Watcher
 
@@ -91,13 +91,12 @@ class Robot:
             self._end("ended")
             self._owes_reset = True
         if self.state == "paused" or not (self.instruction or self._server):
-            return _reply(route, Action.STOP)
+            return _reply(route, Decision())
         footage = Footage(
             "robot", instruction=self.instruction, lens=self._hfov_deg, has_depth=depth_m is not None
         )
-        method = Method(
-            "dgfm" if self._agent and self._agent.describe().get("weights_sha256") else "none", "none"
-        )
+        has_dgfm = self._agent and Header(**self._agent.describe()).is_small_dygeovln
+        method = Method("dgfm" if has_dgfm else "none", "none")
         watcher = self._watcher = self._watcher or Watcher(
             footage, rgb.shape[1::-1], method, self._agent, new_recording_path("robot")
         )
@@ -109,7 +108,7 @@ class Robot:
         decision, text = self._relay(route, files, ask, form) if self._server else (None, "")
         step = watcher.add(Frame(rgb, depth_m), decision, obeyed=True)
         self.recording = watcher.recording
-        return text or _reply(route, step.action or Action.STOP)
+        return text or _reply(route, step.decision or Decision())
 
     def _relay(
         self, route: str, files: Mapping[str, bytes], ask: wire.Ask, form: str
@@ -131,7 +130,14 @@ class Robot:
             watcher.close(reason)
 
 
-def _reply(route: wire.Route, action: int) -> str:
-    """One action, as the clients carry out all that they are given before they look again."""
-    reply = wire.Reply(action=[action]) if route == wire.STREAMVLN else wire.Reply(discrete_action=[action])
+def _reply(route: wire.Route, decision: Decision) -> str:
+    """A trajectory where the route has them, or one action: clients take all before they look again."""
+    actions = [decision.action or Action.STOP]
+    if route == wire.STREAMVLN:
+        reply = wire.Reply(action=actions)
+    elif decision.trajectories and decision.goal_pixel:
+        x, y = decision.goal_pixel
+        reply = wire.Reply(trajectory=decision.trajectories.path.tolist(), pixel_goal=(y, x))
+    else:
+        reply = wire.Reply(discrete_action=actions)
     return reply.model_dump_json(exclude_none=True)

@@ -40,7 +40,7 @@ class Watcher:
         self.instruction, self.recording = footage.instruction, None
         self._facts: dict[str, Any] = agent.describe() if agent else {}
         self._is_ours = bool(self._facts.get("weights_sha256"))
-        self._sight = fed_sight(agent, self._lens) if self._is_ours else None
+        self._sight = fed_sight(agent, self._lens) if Header(**self._facts).is_small_dygeovln else None
         self._memory = Memory(Settings())
         self._last = Frame(np.zeros((size[1], size[0], 3), np.uint8))
         self._writer: Writer | None = None
@@ -59,7 +59,7 @@ class Watcher:
         decision = decision or self._decide(frame, depth_m)
         has_own_geometry = (
             self.surveyor.uses_dgfm
-            if self._is_ours
+            if self._sight
             else self._agent is not None and not self.surveyor.has_depth
         )
         if self.recording is None:

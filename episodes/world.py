@@ -87,7 +87,7 @@ class World:
         """The ids of the tokens up to a step whose patch truly shows one of the scene's items."""
         self.view(index)
         (rows, columns), (width, height) = self._recording.token_grid, VIEW_SIZE
-        frame, y, x = np.nonzero([view.item == item for view in self._views[: index + 1]])
+        frame, y, x = np.argwhere([view.item == item for view in self._views[: index + 1]]).T
         ids, pixels = np.unique(
             (frame * rows + y * rows // height) * columns + x * columns // width, return_counts=True
         )

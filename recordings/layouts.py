@@ -138,5 +138,5 @@ def _words(weights: np.ndarray, ids: list[int], tokenizer: Any, instruction: str
     start = prompt.rfind("".join(words))
     if start < 0:
         raise NavLensError("The prompt does not hold that instruction. Give the words as they are in it.")
-    ends = [tokens_up_to(start + end) for end in np.cumsum([0, *map(len, words)])]
+    ends = [tokens_up_to(start + int(end)) for end in np.cumsum([0, *map(len, words)])]
     return np.array([weights[a:b].sum() for a, b in zip(ends, ends[1:])], np.float32)

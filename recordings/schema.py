@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from .geometry import Intrinsics, Lens
+from .geometry import Intrinsics, Lens, forward
 
 TICK_S = 0.5  # how long a velocity holds
 
@@ -97,9 +97,7 @@ class Attention:
     token_weights: np.ndarray  # (N,) float32
     other_weight: float = 0.0  # on the agent's own trail and on special tokens
     depth_weights: np.ndarray | None = None  # (rows, columns): on the deciding frame's depth tokens
-    pooled_weights: np.ndarray | None = (
-        None  # (frames, 5) on the frames before it: four quarters, and context
-    )
+    pooled_weights: np.ndarray | None = None  # (frames, 5): on each earlier frame's quarters and context
 
     def shares(self, in_window: np.ndarray) -> np.ndarray:
         """How it divides between the `SHARES`, given which tokens are in the window, by id."""
@@ -122,6 +120,10 @@ class Trajectories:
     @property
     def path(self) -> np.ndarray:
         return self.samples[self.chosen]
+
+    def on_floor(self, position: np.ndarray, heading: float) -> np.ndarray:
+        """(S, N, 3), for a step that began at that pose."""
+        return position + self.samples @ np.array([forward(heading), forward(heading + np.pi / 2)])
 
 
 @dataclass(frozen=True)

@@ -115,4 +115,4 @@ def _is_passed(leg: Leg, item: Item) -> bool:
     gaps = np.abs(leg.path - centre(item))[:, ::2] - np.asarray(item.size)[::2] / 2
     gaps_m = np.linalg.norm(np.maximum(gaps, 0), axis=1)
     closest = leg.path[gaps_m.argmin()]
-    return gaps_m.min() < 1.0 and min(floor_distance(closest, end) for end in leg.path[[0, -1]]) > 1.0
+    return float(gaps_m.min()) < 1.0 and min(floor_distance(closest, end) for end in leg.path[[0, -1]]) > 1.0

@@ -42,7 +42,8 @@ def train_control(scale: float, work: Path) -> Model:
         grid, goal, path = grids[rows // GOALS_A_VIEW].float(), goals[rows], paths[rows]
         if stage.done % 2:
             grid, goal, path = grid.flip(3), goal * torch.tensor([1, -1]), path * torch.tensor([1, -1])
-        stage.update({"offsets": head.loss(*(each.to(device()) for each in (grid, goal, path)), DRAWS)})
+        grid, goal, path = (each.to(device()) for each in (grid, goal, path))
+        stage.update({"offsets": head.loss(grid, goal, path, DRAWS)})
     return head
 
 

@@ -1,5 +1,7 @@
 """The Muon optimiser (Jordan et al., 2024). Torch's own works in bfloat16, which many CPUs only emulate."""
 
+# pyright: reportPrivateImportUsage=false
+
 from collections import defaultdict
 from collections.abc import Iterable
 

@@ -109,7 +109,7 @@ class Stage:
                 f"The {self._name} stage has diverged. Run it again, to resume from before that."
             )
         save_whole({**self._weights}, self._state_file, {"updates": str(self.done)})
-        line = {"updates": self.done, "seconds": round(time.monotonic() - self._started)}
+        line: dict[str, float] = {"updates": self.done, "seconds": round(time.monotonic() - self._started)}
         for name, values in figures.items():
             line[name] = round(float(sum(values)) / (1 if name in self._summed else len(values)), 4)
         with self._log_file.open("a") as log:

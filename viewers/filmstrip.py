@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from . import palette
 from .focus import Focus
 
 
@@ -23,6 +24,16 @@ def filmstrip(focus: Focus) -> dict[str, Any]:
         "kept": bits(focus.kept),
         "selected": bits(selected),
         "window": np.flatnonzero(focus.in_window.reshape(frames, -1).any(axis=1)).tolist(),
+        "pooled": None if focus.pooled_weights is None else _pooled(focus, focus.pooled_weights),
         "goal": focus.decision.goal_token,
         "show": int(selection.ids.max()) // focus.frame_size if len(selection.ids) else None,
+    }
+
+
+def _pooled(focus: Focus, weights: np.ndarray) -> dict[str, Any]:
+    """For each frame that the decision read as a few tokens: their strengths, and their weight in all."""
+    return {
+        "first": focus.decided_on.index - len(weights),
+        "strengths": palette.strengths(weights).round(2).tolist(),
+        "percents": [f"{100 * weight:.1f}" for weight in weights.sum(axis=1)],
     }

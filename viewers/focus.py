@@ -62,6 +62,25 @@ class Focus:
     def decision(self) -> Decision:
         return self.step.decision or Decision()
 
+    @cached_property
+    def decided_on(self) -> Step:
+        """The step whose frame the decision was made on: an earlier one, if this action was queued."""
+        earlier = self.decision.decided_at
+        return self.step if earlier is None else self.track.recording[earlier]
+
+    @property
+    def pooled_weights(self) -> np.ndarray | None:
+        return self.decision.attention and self.decision.attention.pooled_weights
+
+    @cached_property
+    def trajectories(self) -> tuple[np.ndarray, np.ndarray]:
+        """The (S, N, 3) sampled ones in the world, and the (N, 3) chosen one. Both are empty without any."""
+        drawn, pose = self.decision.trajectories, self.track.pose(self.step)
+        if drawn is None or pose is None:
+            return np.empty((0, 0, 3)), np.empty((0, 3))
+        samples = drawn.on_floor(*pose)
+        return samples, samples[drawn.chosen]
+
     @property
     def frame_size(self) -> int:
         rows, columns = self.track.recording.token_grid

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from ..recordings.geometry import wrap
 from . import occupancy, palette, pictures
 from .focus import Focus
-from .rerun_view import MAX_DEPTH_M
+from .pictures import MAX_DEPTH_M
 from .templates import render, sparkline
 from .track import DRIFT
 

@@ -50,9 +50,13 @@ def present(recording: Recording, step: Step) -> dict[str, bool]:
     posed, tokens = recording.has_estimated_poses, decision.tokens is not None
     has_space = (posed or step.truth is not None) and decision.depth_m is not None
     has_points = decision.tokens is not None and (has_space or np.isfinite(decision.tokens.points).any())
-    is_ours = bool(recording.header.weights_sha256) and tokens
+    is_ours, attention = recording.header.is_small_dygeovln and tokens, decision.attention
+    is_pooled = attention is not None and attention.pooled_weights is not None
     return dict.fromkeys(("kept", "pruned", "voxels"), bool(has_points)) | {
         "past": tokens,
+        "pruned-past": not is_pooled,
+        "pooled-past": is_pooled,
+        "trajectories": decision.trajectories is not None,
         "goal": is_ours,
         "global-points": is_ours,
         "seen-people": is_ours,

@@ -65,5 +65,6 @@ def of_line(name: str) -> Color:
         "window": ESTIMATE,
         "memory": KEPT,
         "other": PRUNED,
+        "pooled": PRUNED,
     }
     return colors.get(name, ESTIMATE)

@@ -31,6 +31,7 @@ FATES = {
     Fate.SAMPLED: ("sampled", "Kept: uniform sampling takes its frame"),
     Fate.MASKED_IN: ("kept", "Kept, by the agent's own mask"),
     Fate.MASKED_OUT: ("pruned", "Pruned, by the agent's own mask"),
+    Fate.POOLED: ("pooled", "Pooled with its quarter of the frame into one token"),
     Fate.SKIPPED: ("skipped", "Pruned: uniform sampling skips its frame"),
 }
 
@@ -45,6 +46,7 @@ def step_panels(focus: Focus, plot: str, moments: Sequence[Moment] = ()) -> dict
     return {
         "plots": render("panels.plots", names=plots or [plot], chosen=plot),
         "plot-legend": render("panels.legend", lines=legend),
+        "decided-on": "" if focus.decided_on is step else f"decided on step {focus.decided_on.index}",
         "words": words(step, decision),
         "shares": render("panels.shares", parts=_shares(focus)),
         "actions": actions(step, decision),
@@ -109,10 +111,18 @@ def actions(step: Step, decision: Decision) -> str:
 def _figures(focus: Focus) -> list[tuple[str, str, str]]:
     """A label, a value and a unit for each number that the step has."""
     figures, decision = [], focus.decision
-    if decision.tokens is not None:
+    if (pooled := focus.pooled_weights) is not None:
+        read = pooled.size + 2 * (focus.frame_size + 1)  # RGB and depth, each with a context token
+        figures.append(
+            ("Tokens read", f"{read:,}", f"for {2 * focus.frame_size * (len(pooled) + 1):,} patches")
+        )
+    elif decision.tokens is not None:
         figures.append(("Tokens kept", f"{focus.kept.sum():,}", f"of {focus.kept.size:,}"))
     if (milliseconds := decision.scalars.get("decide_ms")) is not None:
         figures.append(("Decision", f"{milliseconds:,.0f}", "ms"))
+    if decision.velocity:
+        speed, turn = decision.velocity
+        figures.append(("Velocity", f"{speed:.2f}", f"m/s, {np.degrees(turn):+.0f}°/s"))
     if (leg := decision.scalars.get("leg")) is not None:
         figures.append(("Believed leg", f"{leg:.0f}", ""))
     if (error_m := focus.track.signals[focus.step.index].get((DRIFT, "error"))) is not None:
@@ -161,6 +171,7 @@ def _map_marks(focus: Focus) -> str:
         reference=np.array(header.reference_path).reshape(-1, 3),
         true_goal=header.goal_position,
         relatives=focus.relatives,
+        trajectories=focus.trajectories,
         true_path=track.true_path(step.index),
         estimated_path=track.estimated_path(step.index),
         people=[] if truth is None or truth.people is None else truth.people,

@@ -4,14 +4,17 @@ import base64
 import io
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
-from ..recordings.geometry import project
+from ..recordings.geometry import camera_pose, project
+from ..recordings.schema import Header, Trajectories
 from . import palette
 from .focus import Focus
 from .track import finite
 
 CAMERA_WIDTH = 480
+INSET = 0.5  # of the camera's width
+MAX_DEPTH_M = 6.0
 STRONG_ATTENTION = 0.45  # outlined, as a tint alone is lost on warm colours
 
 
@@ -42,28 +45,71 @@ class FloorPlan:
 
 def camera(focus: Focus, width: int = CAMERA_WIDTH) -> Image.Image | None:
     """The camera frame, with attention on its patches, the goal token and the selection."""
-    step, selection = focus.step, focus.selection
+    step, decision, selection = focus.step, focus.decision, focus.selection
+    header = focus.track.recording.header
     if step.rgb is None:
         return None
     image = enlarged(step.rgb, width)
-    if (pixel := focus.decision.goal_pixel) and not focus.track.recording.header.weights_sha256:
-        _ring(image, np.divide(pixel, step.rgb.shape[1::-1]), palette.GOAL)  # ours has a goal token instead
-    if focus.decision.tokens is None:
+    if decision.tokens and decision.attention and "patch-attention" in focus.look.layers:
+        image = _with_attention(image, focus)
+    if decision.trajectories:
+        _draw_trajectories(image, decision.trajectories, header)
+    if decision.goal_pixel and (decision.trajectories or not header.is_small_dygeovln):  # or its goal token
+        _ring(image, np.divide(decision.goal_pixel, step.rgb.shape[1::-1]), palette.GOAL)
+    if decision.tokens is None:
         return image
-    if "patch-attention" in focus.look.layers and focus.decision.attention is not None:
-        strengths = palette.strengths(focus.patches(focus.weights))
-        image = tinted(image, palette.attention_colors(strengths), strengths)
-        outline(image, strengths > STRONG_ATTENTION, palette.ATTENTION)
-        if (goal := focus.decision.goal_token) is not None and goal // focus.frame_size == step.index:
-            row, column = np.divmod(goal % focus.frame_size, strengths.shape[1])
-            _ring(image, (np.array([column, row]) + 0.5) / strengths.shape[::-1], palette.GOAL)
     outline(image, focus.patches(np.isin(np.arange(len(focus.kept)), selection.ids)), palette.SELECTED)
     pose, token = focus.track.camera(step), selection.token
     if token is not None and token // focus.frame_size != step.index and pose is not None:
-        lens = focus.track.recording.header.lens
-        for at in finite(project(pose, focus.points[[token]], lens, image.width / image.height)):
+        for at in finite(project(pose, focus.points[[token]], header.lens, image.width / image.height)):
             _ring(image, at, palette.SELECTED, corners=4)  # where a token of an earlier frame lies now
     return image
+
+
+def _with_attention(image: Image.Image, focus: Focus) -> Image.Image:
+    """A queued action was decided on an earlier frame, which is then set into this one's corner."""
+    seen, goal = focus.decided_on, focus.decision.goal_token
+    weights = focus.patches(focus.weights, seen.index)
+    if seen.index != focus.step.index:
+        inset = attended(enlarged(seen.rgb, round(INSET * image.width)), weights)
+        image.paste(ImageOps.expand(inset, 2, palette.SURFACE), (image.width - inset.width - 2, -2))
+        return image
+    image = attended(image, weights)
+    if goal is not None and goal // focus.frame_size == seen.index and not focus.decision.trajectories:
+        row, column = np.divmod(goal % focus.frame_size, weights.shape[1])
+        _ring(image, (np.array([column, row]) + 0.5) / weights.shape[::-1], palette.GOAL)
+    return image
+
+
+def attended(image: Image.Image, weights: np.ndarray) -> Image.Image:
+    """With attention on its (rows, columns) patches."""
+    strengths = palette.strengths(weights)
+    image = tinted(image, palette.attention_colors(strengths), strengths)
+    outline(image, strengths > STRONG_ATTENTION, palette.ATTENTION)
+    return image
+
+
+def attended_depth(focus: Focus) -> Image.Image | None:
+    """The depth that an agent with depth tokens decided on, in grey under their attention."""
+    weights = focus.decision.attention and focus.decision.attention.depth_weights
+    if weights is None or "patch-attention" not in focus.look.layers:
+        return None
+    if (depth_m := (focus.decided_on.decision or focus.decision).depth_m) is None:
+        return None
+    grey = (255 * (depth_m / MAX_DEPTH_M).clip(0, 1)).astype(np.uint8)
+    return attended(enlarged(np.dstack([grey] * 3), 2 * CAMERA_WIDTH // 3), weights)
+
+
+def _draw_trajectories(image: Image.Image, trajectories: Trajectories, header: Header) -> None:
+    """On the floor. They begin under the camera, and so come in at the picture's lower edge."""
+    pen, eye = ImageDraw.Draw(image, "RGBA"), camera_pose(np.array([0, header.camera_height_m, 0]), 0.0)
+    samples = trajectories.on_floor(np.zeros(3), 0.0)
+    chosen = samples[trajectories.chosen]
+    strokes = [(path, (*palette.ACTION, 110), 1) for path in samples]
+    for path, color, width in [*strokes, (chosen, palette.SURFACE, 7), (chosen, palette.ACTION, 3)]:
+        fine = np.linspace(path[:-1], path[1:], 8, axis=1).reshape(-1, 3)
+        pixels = finite(project(eye, fine, header.lens, image.width / image.height)) * image.size
+        pen.line(pixels.ravel().tolist(), color, width, "curve")
 
 
 def source_frame(focus: Focus, rgb: np.ndarray, token: int) -> Image.Image:

@@ -21,11 +21,12 @@ def provenance(focus: Focus) -> dict[str, str]:
     header = recording.header
     swapped = [change for change in header.changes if change.step <= focus.step.index]
     depth = RECORDED if header.depth_source == "recorded" else ESTIMATED
+    is_true = any(x.true_depth for x in swapped) or (depth == RECORDED and bool(header.simulator))
     has_choice = decision.action is not None and (
         decision.action_probs is not None or focus.step.action is None
     )
     chips = {
-        "depth-source": [("ground truth", "truth", "") if any(x.true_depth for x in swapped) else depth],
+        "depth-source": [("ground truth", "truth", "") if is_true else depth],
         "tokens-source": [SIMULATED if header.simulated_tokens else ESTIMATED],
         "actions-source": [ESTIMATED if has_choice else RECORDED]
         + [UNTRAINED] * ("actions" in header.outside_training),

@@ -146,7 +146,9 @@ class Track:
         if decision.tokens is not None:
             fates = self.recording.fates(index)
             kept = is_kept(fates)
-            signals[TOKENS, "kept"], signals[TOKENS, "pruned"] = kept.sum(), (~kept).sum()
+            is_pooled = decision.attention and decision.attention.pooled_weights is not None
+            signals[TOKENS, "kept"] = kept.sum()
+            signals[TOKENS, "pooled" if is_pooled else "pruned"] = (~kept).sum()
             if decision.attention is not None:
                 shares = decision.attention.shares(fates == Fate.WINDOW)
                 signals |= {(SHARE, name): share for name, share in zip(SHARES[:3], shares, strict=False)}

@@ -75,7 +75,7 @@ class ViserView:
             if focus.decision.tokens is not None:
                 targets += draw_tokens(self._nodes, focus)
             if "actions" in focus.look.layers:
-                self._nodes.lines("actions", _plan_marks(focus.track.plan(focus.step)), palette.ACTION, 4)
+                self._actions(focus)
             if "people" in focus.look.layers:
                 self._people(focus)
             self._aim(focus, space.points)
@@ -134,6 +134,15 @@ class ViserView:
             cameras |= past
         centres = [camera[:3, 3] + 0.13 * camera[:3, 2] for camera in cameras.values()]
         return [Targets("camera", np.array([*cameras]), np.reshape(centres, (-1, 3)), 0.2)]
+
+    def _actions(self, focus: Focus) -> None:
+        samples, chosen = focus.trajectories
+        if not len(samples):
+            return self._nodes.lines("actions", _plan_marks(focus.track.plan(focus.step)), palette.ACTION, 4)
+        self._nodes.lines(
+            "samples", np.concatenate([segments(x + 0.18 * UP) for x in samples]), palette.MUTED, 1
+        )
+        self._nodes.lines("actions", segments(chosen + 0.2 * UP), palette.ACTION, 4)
 
     def _people(self, focus: Focus) -> None:
         """One who is walking has a trail."""

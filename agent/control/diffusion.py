@@ -17,7 +17,7 @@ DENOISINGS = 8
 
 
 class Model(nn.Module):
-    """Each waypoint reads the map where it lies now, so the head learns what to avoid once for all of them."""
+    """Each waypoint reads the map where it lies now, so what to avoid is learned once for all."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class Model(nn.Module):
         return cls()
 
     def loss(self, grids: Tensor, goals: Tensor, paths: Tensor, draws: int) -> Tensor:
-        """Of (B, 3, CELLS, CELLS) maps, (B, 2) goals and (B, POINTS, 2) paths, each at so many noise levels."""
+        """Of (B, 3, CELLS, CELLS) maps, (B, 2) goals and (B, POINTS, 2) paths, at so many noise levels."""
         clean = ((paths - self.shares * goals[:, None]) / SPREAD_M)[:, None].expand(-1, draws, -1, -1)
         angle = torch.rand_like(clean[:, :, :1, :1]).sqrt() * torch.pi / 2
         noisy = angle.cos() * clean + angle.sin() * torch.randn_like(clean)

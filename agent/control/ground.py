@@ -35,7 +35,7 @@ def clearance_m(grid: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def goal_point(depth_m: np.ndarray, at: np.ndarray, hfov_deg: float, camera_height_m: float) -> np.ndarray:
-    """Where to go for a pixel `at` x and y, from 0 to 1. One on the floor is placed by the camera's height."""
+    """Where to go for a pixel `at` x and y, from 0 to 1. The camera's height places one on the floor."""
     size = np.array(depth_m.shape[::-1])
     right, down = (at - 0.5) * size / focal_px(size[0], hfov_deg)
     nearness = 1 / np.where(depth_m > 0, depth_m, np.inf)  # which is linear across a plane

@@ -23,7 +23,7 @@ class Pilot:
         self._noise = to_device(torch.randn(SAMPLES, POINTS, 2, generator=torch.Generator().manual_seed(0)))
 
     def plan(self, depth_m: np.ndarray, at: np.ndarray, hfov_deg: float) -> Trajectories:
-        """To the pixel `at` x and y, from 0 to 1. It chooses a clear trajectory, and of those a typical one."""
+        """To the pixel `at` x and y, from 0 to 1. Of the clear ones, it chooses the most typical."""
         grid, goal = (
             ground_map(depth_m, hfov_deg, self._height_m),
             goal_point(depth_m, at, hfov_deg, self._height_m),

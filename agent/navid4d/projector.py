@@ -13,7 +13,7 @@ PAST_TOKENS = POOLED[0] * POOLED[1] + 1
 
 
 class QFormer(nn.Module):
-    """Queries read the instruction and then a frame. What they single out in it is its context (LLaMA-VID)."""
+    """Queries read the instruction and then a frame. What they single out is its context (LLaMA-VID)."""
 
     def __init__(self, width: int, text_width: int) -> None:
         super().__init__()

@@ -92,4 +92,4 @@ def _load(name: str) -> tuple[Any, Any]:
         processor.image_processor.do_image_splitting = (
             False  # 17 tiles of a small frame show no more than one
         )
-    return processor, model.to(device())
+    return processor, model.to(device())  # pyright: ignore[reportArgumentType]

@@ -70,7 +70,7 @@ class Fusion(nn.Module):
         self.out = zero_linear(FUSION_WIDTH, width)
 
     def forward(self, tokens: Tensor, geometry: Tensor) -> Tensor:
-        """(F, rows, columns, width) tokens and (F, TOKENS, geometry_width), as (F * rows * columns, width)."""
+        """Of (F, rows, columns, width) and (F, TOKENS, geometry_width): (F * rows * columns, width)."""
         flat, answers = tokens.flatten(1, 2), self.align(geometry.float())
         asking = self.query(flat.float()) + self._places(*tokens.shape[1:3])
         found = self.attention(asking, answers + self._places(ROWS, COLUMNS), answers, need_weights=False)[0]
@@ -97,7 +97,9 @@ class Model(nn.Module):
             tokenizer.encode(text, add_special_tokens=False) for text in CHATS[family]
         )
         self.language = LanguageModel(self.vlm, tokenizer.backend_tokenizer)
-        self._images = AutoImageProcessor.from_pretrained(folder, backend="pil", do_image_splitting=False)
+        self._images: Any = AutoImageProcessor.from_pretrained(
+            folder, backend="pil", do_image_splitting=False
+        )
 
         small = shipped("dygeovln").model
         pi3, self.not_inherited = load_pi3(Path(config.pi3)) if config.pi3 else (None, [])
@@ -129,7 +131,7 @@ class Model(nn.Module):
         return context
 
     def show(self, context: Context, ids: np.ndarray, tokens: Tensor, grid: tuple[int, ...]) -> np.ndarray:
-        """Append tokens, in ascending order of id. Returns the id at each new place, or -1 at a frame's marks.
+        """Append tokens, in order of id. Returns the id at each new place, or -1 at a frame's marks.
 
         A token keeps its place in its frame's grid, so the positions of a pruned frame have gaps.
         """

@@ -69,12 +69,12 @@ def _packages() -> str:
 
 
 def _weights() -> str:
-    from ...agent.loading import SHIPPED
+    from ...agent.loading import ASSETS, SHIPPED
 
-    size = sum(file.stat().st_size for file in SHIPPED.glob("*.safetensors"))
-    if not size:
-        raise NavLensError(f"{SHIPPED} holds no weights. Install NavLens again, or run `navlens train`.")
-    return f"{SHIPPED} ({size / 1e6:.1f} MB)"
+    files = {name: ASSETS / name / "weights.safetensors" for name in (*SHIPPED, "control")}
+    if missing := [name for name, file in files.items() if not file.is_file()]:
+        raise NavLensError(f"{ASSETS / missing[0]} holds no weights. Install NavLens again.")
+    return ", ".join(f"{name} ({file.stat().st_size / 1e6:.1f} MB)" for name, file in files.items())
 
 
 def _encoders() -> str:

@@ -7,7 +7,7 @@ import typer
 
 from ...agent.real import DEPTH_MODEL
 from ...recordings.errors import NavLensError
-from .options import AGENT_HELP, DepthModel, Hfov, Json, Settings, parse_pairs, show
+from .options import AGENT_HELP, DepthModel, Device, Hfov, Json, Settings, parse_pairs, show
 
 MOST_SEQUENCES = 20
 
@@ -38,6 +38,7 @@ def import_footage(
     every: Annotated[int, typer.Option(min=1, max=10**6, help="Take one frame in so many.")] = 1,
     episode: Annotated[str | None, typer.Option(help="Only the sequence of this name or number.")] = None,
     topic: Annotated[str | None, typer.Option(help="A bag's colour pictures.")] = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Turn footage into a recording. Of several sequences, the first goes to --out and the rest beside it."""

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ...recordings.errors import NavLensError
-from .options import Json, Settings, parse_pairs, show
+from .options import Device, Json, Settings, parse_pairs, show
 from .run import walk_report
 
 MOST_TOKENS = 1_000_000
@@ -33,6 +33,7 @@ def fork(
     no_people: Annotated[bool, typer.Option("--no-people", help="Take everyone out of the scene.")] = False,
     agent: Annotated[str | None, typer.Option(help="The recording's checkpoint folder, if it moved.")] = None,
     out: Annotated[Path | None, typer.Option(help="The branch. By default, a new one for the app.")] = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Replay an episode from a step with a change, into a recording of its own."""

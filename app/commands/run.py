@@ -4,7 +4,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import AGENT_HELP, SCENE_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+from .options import (
+    AGENT_HELP,
+    SCENE_HELP,
+    Device,
+    Habitat,
+    Json,
+    Seed,
+    Settings,
+    Up,
+    UpAxis,
+    parse_pairs,
+    show,
+)
 
 if TYPE_CHECKING:
     from ...recordings.recording import Recording
@@ -29,6 +41,7 @@ def run(
     settings: Settings = None,
     up: Up = UpAxis.AUTO,
     habitat: Habitat = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Run and record one episode from the scene's start."""

@@ -5,7 +5,7 @@ import typer
 
 from ...agent.real import DEPTH_MODEL
 from ...recordings.errors import NavLensError
-from .options import AGENT_HELP, DepthModel, Hfov, Settings, parse_pairs
+from .options import AGENT_HELP, DepthModel, Device, Hfov, Settings, parse_pairs
 
 
 def start(
@@ -35,6 +35,7 @@ def start(
     instruction: Annotated[str, typer.Option(help="The robot's first one.")] = "",
     depth_model: DepthModel = DEPTH_MODEL,
     hfov: Hfov = None,
+    device: Device = None,
 ) -> None:
     """Start the app. This is what `navlens` does without a command."""
     for path in paths or []:

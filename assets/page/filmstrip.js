@@ -11,6 +11,14 @@ export function patchAt(event, element, [rows, columns], aspect) {
   return x < 0 || x >= 1 || y < 0 || y >= 1 ? null : Math.floor(y * rows) * columns + Math.floor(x * columns);
 }
 
+/** A pooled frame's five tokens: its quarters, and a bar beneath for its context. */
+function quarters(strengths, rows, columns) {
+  const [width, height] = [columns / 2, rows / 2];
+  const boxes = [0, 1, 2, 3].map((at) => ["", (at % 2) * width, (at >> 1) * height, width, height]);
+  boxes.push(["context", 0, 0.89 * rows, columns, 0.11 * rows]);
+  return boxes.map(([kind, x, y, w, h], at) => `<path class="quarter ${kind}" style="--strength: ${strengths[at]}" d="M${x} ${y}h${w}v${h}h${-w}z"/>`).join("");
+}
+
 export class Filmstrip {
   #strip;
   #address;
@@ -68,7 +76,7 @@ export class Filmstrip {
   }
 
   #draw(tile) {
-    const { grid, recording, window, goal, kept, selected } = this.#film;
+    const { grid, recording, window, goal, kept, selected, pooled } = this.#film;
     const [rows, columns] = grid;
     const frame = Number(tile.dataset.frame);
     const first = frame * Math.ceil((rows * columns) / 8);
@@ -92,9 +100,16 @@ export class Filmstrip {
     const inWindow = window.includes(frame);
     if (!tile.firstChild) tile.innerHTML = `<img alt="" src="${this.#address}/${recording}/${frame}.jpg"><svg viewBox="0 0 ${columns} ${rows}" preserveAspectRatio="none"></svg><button data-seek="${frame}" title="Go to this step"></button>`;
     tile.classList.toggle("window", inWindow);
+    const strengths = pooled?.strengths[frame - pooled.first];
+    if (strengths) {
+      tile.children[1].innerHTML = `${quarters(strengths, rows, columns)}<path class="selected" d="${edges(selected)}"/>`;
+      tile.children[2].innerHTML = `step ${frame}<span>${pooled.percents[frame - pooled.first]}%</span>`;
+      return;
+    }
+    const note = pooled ? (inWindow ? "whole" : "not read") : inWindow ? "in window" : `${cells.length - pruned.length} kept`;
     tile.children[1].innerHTML = `<path class="pruned" d="${pruned.map(([x, y]) => `M${x} ${y}h1v1h-1z`).join("")}"/>
       <path class="kept" d="${edges(kept)}"/><path class="selected" d="${edges(selected)}"/>
       ${goalX === undefined ? "" : `<circle cx="${goalX + 0.5}" cy="${goalY + 0.5}" r="1"/>`}`;
-    tile.children[2].innerHTML = `step ${frame}<span>${inWindow ? "in window" : `${cells.length - pruned.length} kept`}</span>`;
+    tile.children[2].innerHTML = `step ${frame}<span>${note}</span>`;
   }
 }

@@ -101,7 +101,7 @@ def test_the_camera_head_and_the_walk_agree_on_what_a_motion_means(motion, headi
 
 
 def test_a_checkpoint_reloads_and_a_broken_or_newer_one_is_refused(model, tmp_path):
-    save_checkpoint(model, tmp_path)
+    save_checkpoint(model.requires_grad_(True), tmp_path)
     loaded = load_checkpoint(tmp_path).model
     assert loaded.concepts == CONCEPTS
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), atol=2e-3, rtol=2e-3)

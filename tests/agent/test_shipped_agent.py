@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from navlens.agent.loading import SHIPPED, load_agent
+from navlens.agent.loading import ASSETS, SHIPPED, load_agent
 from navlens.agent.protocol import check_instruction
 from navlens.agent.shapes import COLUMNS, TOKENS
 from navlens.episodes.loop import Episode
@@ -127,4 +127,5 @@ def test_any_instruction_within_the_limit_gets_a_weight_for_each_word(text):
 
 
 def test_the_weights_are_at_most_25_mb():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 25e6
+    for name in SHIPPED:
+        assert sum(file.stat().st_size for file in (ASSETS / name).iterdir()) <= 25e6

@@ -16,7 +16,7 @@ from navlens.recordings.schema import Observation
 from navlens.sim import phrases, unseen_phrases
 from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
-from navlens.training.command import train
+from navlens.training.command import Request, train
 from navlens.training.imitation import Classroom, draw, imitation_losses
 from navlens.training.labels import CONCEPTS, label_frame
 from navlens.training.muon import orthogonalised
@@ -73,24 +73,24 @@ def test_the_reader_never_trains_on_a_form_of_the_unseen_wording(name):
 @pytest.mark.parametrize("shape", [(48, 96), (96, 48)])
 def test_muon_evens_out_the_singular_values(shape):
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(shape)).float())
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(2, *shape)).float())
     assert 0.6 < values.min() < values.max() < 1.3
 
 
 @pytest.mark.slow
 def test_training_writes_a_checkpoint_that_runs_and_resumes_without_redoing_work(tmp_path):
     out, work = tmp_path / "out", tmp_path / "work"
-    train(out, work, scale=0.0005)
+    train(Request(scale=0.0005), out, work)
     agent = load_agent(str(out))
     frame = Simulator(load_scene("home:0")).observe()
     assert agent.decide(Observation(frame, 90, "Find the bed", None)).action_probs.shape == (4, 4)
 
     weights, log = (out / "weights.safetensors").read_bytes(), (work / "decoder.jsonl").read_text()
-    train(tmp_path / "again", work, scale=0.0005)
+    train(Request(scale=0.0005), tmp_path / "again", work)
     assert (tmp_path / "again/weights.safetensors").read_bytes() == weights
     assert (work / "decoder.jsonl").read_text() == log
     assert json.loads(log.splitlines()[-1])["updates"] == 4
-    with pytest.raises(NavLensError, match="another scale"):
-        train(tmp_path / "larger", work, scale=0.5)
+    with pytest.raises(NavLensError, match="with scale 0.0005"):
+        train(Request(scale=0.5), tmp_path / "larger", work)
     with pytest.raises(NavLensError, match="already holds weights"):
-        train(out, work, scale=0.0005)
+        train(Request(scale=0.0005), out, work)

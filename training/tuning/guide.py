@@ -1,4 +1,4 @@
-"""The expert for agents that keep no map: it follows a route, and looks around for what it was not told of."""
+"""The expert for agents that keep no map: it follows a route, and looks around where it was told no way."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class Advice(NamedTuple):
 
 
 class Guide:
-    """Its ways are the cheapest by a cost that grows near obstacles. `directions` are those that legs state."""
+    """Its ways are the cheapest by a cost that grows near obstacles. `directions` are those stated."""
 
     def __init__(self, simulator: Simulator, legs: Sequence[Leg], directions: Sequence[str | None]) -> None:
         self._simulator, self._legs, self._directions = simulator, legs, directions

@@ -171,7 +171,7 @@ class Student(nn.Module):
 
     def _arrivals(self, journeys: list[Journey], frames: list[np.ndarray]) -> Tensor:
         actions = padded(
-            [journey.steps["arrived_by"][at] for journey, at in zip(journeys, frames, strict=True)]
+            [journey.steps["arrived_by"][at].tolist() for journey, at in zip(journeys, frames, strict=True)]
         )
         return actions.where(actions != PADDING, NO_ACTION)
 

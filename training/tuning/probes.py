@@ -1,4 +1,4 @@
-"""Linear read-outs that only training has. They ask a model for what it would take far longer to find out."""
+"""Linear read-outs that only training has. They teach a model what it would be slow to find out."""
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +28,7 @@ class Probes(nn.Module):
         self.looks_tell = nn.Buffer(torch.tensor([1, 1, 0.5, 3]).repeat_interleave(sizes), persistent=False)
 
     def patches(self, features: Tensor, shares: Tensor, depth_m: Tensor) -> dict[str, Tensor]:
-        """What each encoded patch shows, and how far its four quarters are. A root makes small things count."""
+        """What each encoded patch shows, and how far its quarters are. A root makes small things count."""
         rows, columns = self._grid
         shown = self._on_grid(shares / 255).sqrt()
         far = F.adaptive_avg_pool2d(depth_m.float().clamp(0.1, 10).log()[:, None], (2 * rows, 2 * columns))
@@ -44,7 +44,7 @@ class Probes(nn.Module):
         return _classified(self.leg(states), legs)
 
     def situation(self, past: Tensor, now: Tensor, truth: Tensor, truth_now: Tensor) -> dict[str, Tensor]:
-        """The `Situation` and the leg's `Facts`, at past frames' context tokens and where the decoder answers."""
+        """The `Situation` and the leg's `Facts`, at past context tokens and at the answer."""
         return {"past": _classified(self.past(past), truth), "now": 2 * _classified(self.now(now), truth_now)}
 
     def targets(self, states: Tensor, target: Tensor) -> Tensor:

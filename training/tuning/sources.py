@@ -1,6 +1,6 @@
 """Where journeys come from: our homes, walked as training goes on, or recordings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack, contextmanager
 from itertools import cycle, takewhile
@@ -54,7 +54,7 @@ def open_source(data: Path | None, lens: Lens, seed: str, workers: int, herd: in
 
 
 class Homes:
-    def __init__(self, pools: list[Executor], lens: Lens, seed: str, herd: int) -> None:
+    def __init__(self, pools: Sequence[Executor], lens: Lens, seed: str, herd: int) -> None:
         self.figures: list[dict[str, float]] = []
         self._pools, self._lens, self._seed, self._rng, self._herd = pools, lens, seed, Random(seed), herd
         walkers = len(pools) * herd
@@ -132,7 +132,7 @@ class Recordings:
 
 
 def _journey(recording: Recording, lens: Lens) -> Journey:
-    """The steps under its first instruction. Depth counts where it was recorded or estimated for every one."""
+    """The steps under its first instruction. Depth counts if every one of them has it."""
     steps = list(takewhile(lambda step: step.index == 0 or not step.instructed, recording))
     steps = steps[:-1] if steps and steps[-1].action is None else steps
     if not (steps and steps[0].instruction) or any(x.rgb is None or x.action not in [*Action] for x in steps):
@@ -143,10 +143,11 @@ def _journey(recording: Recording, lens: Lens) -> Journey:
         )
     actions = np.array([step.action for step in steps])
     after_the_end = Action.STOP if actions[-1] == Action.STOP else PADDING
+    chunks = sliding_window_view(np.append(actions, [after_the_end] * lens.chunk), lens.chunk)
     columns = {
         "rgb": np.array([resized(step.rgb, lens.image_size) for step in steps if step.rgb is not None]),
         "arrived_by": np.append(NO_ACTION, actions[:-1]),
-        "actions": sliding_window_view(np.append(actions, [after_the_end] * lens.chunk), lens.chunk)[:-1].copy(),
+        "actions": chunks[:-1].copy(),
     }
     depths = [x.decision.depth_m for x in steps if x.decision and x.decision.depth_m is not None]
     if len(depths) == len(steps):

@@ -38,7 +38,8 @@ def train_vlm(config: Config, course: Course) -> Model:
     for weight in geometry:
         weight.requires_grad_(False)
     stage = course.stage("tuning", model, UPDATES, RATE if config.lora else RATE / 20)
-    with course.walking(Lens((config.image_width, config.image_height), DEPTH_SIZE[::-1], CHUNK)):
+    height, width = DEPTH_SIZE
+    with course.walking(Lens((config.image_width, config.image_height), (width, height), CHUNK)):
         for _ in stage:
             course.gather(stage, lambda journeys: None, store=lambda journey: encode(model, journey))
             with fast_math():

@@ -82,13 +82,14 @@ def _journey(
             questions.append((simulator.tick, *spatial_question(scene, position, labels, rng)))
         if not queue:
             chunk = yield Stretch(joined(rows), questions, sayings, None)
-            queue, sayings, rows, questions = [*(chunk or [None] * lens.chunk)], [], [], []
+            queue.extend(chunk or [None] * lens.chunk)
+            sayings, rows, questions = [], [], []
         chosen, advised = queue.pop(0), advice.actions[0]
         if chosen is None:
             chosen = rng.randint(1, 3) if rng.random() < SLIP else advised
         if chosen == Action.STOP:  # one that comes too early is a mistake to learn from, and not the end
             success = guide.to_goal.distance(position) <= Header.success_m if success is None else success
-            chosen, queue = advised, [None] * len(queue)
+            chosen, queue = advised, [None for _ in queue]
         if chosen == Action.STOP or simulator.tick + 1 >= MOST_STEPS:
             break
         simulator.step(action := chosen)

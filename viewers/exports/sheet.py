@@ -11,7 +11,7 @@ from ..focus import Focus
 from ..geometry_pane import VIRIDIS, ramp
 from ..narration import narrate
 from ..panels import ACTION_NAMES
-from ..rerun_view import MAX_DEPTH_M
+from ..pictures import MAX_DEPTH_M
 from ..track import planned_actions
 from .snapshot import LEGEND, Snapshots
 

@@ -1,35 +1,55 @@
-"""Runs a benchmark into a folder, on several processes, carrying on from whatever is already there."""
+"""Runs a benchmark into a folder, on any number of workers, carrying on from whatever is already there."""
 
 import hashlib
-from concurrent.futures import Executor, as_completed
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from ..agent.loading import is_url, load_agent
+from ..agent.loading import SHIPPED, is_url, load_agent
 from ..analysis.summary import Report, summarise
 from ..importers.own import own_run
+from ..recordings.codec import StoredStep
 from ..recordings.errors import NavLensError
+from ..recordings.reader import open_recording
 from ..recordings.runs import Result
+from ..recordings.writer import Writer
 from ..sim.tasks import SUITES
-from .results import SUMMARY, Plan, begin_or_resume, claim, refuse_foreign, save_result, write_json
+from .jobs import Job, Site, Workers, run_jobs
+from .results import (
+    SUMMARY,
+    Plan,
+    begin_or_resume,
+    claim,
+    refuse_foreign,
+    save_result,
+    write_json,
+    write_whole,
+)
 from .scoring import run_trial
 from .trials import Trial, dataset_trials, shuffle_instructions, suite_trial
-from .workers import worker_pool
+from .workers import open_workers
 
 SUITE_EPISODES = 100
 
 
-def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> Report:
+def evaluate(
+    plan: Plan, folder: Path, episodes: int | None, workers: int | None, ray: str | None = None
+) -> Report:
     """The report on the first `episodes` episodes: by default 100 of a suite, or all of a data set."""
     refuse_foreign(folder)
     trials, warnings = _choose(plan, episodes)
-    workers = 1 if is_url(plan.agent) else workers  # such a server keeps one session for all its clients
-    with worker_pool(min(workers, len(trials))) as pool:
-        identity = asdict(plan) | pool.submit(agent_identity, plan).result()
+    if is_url(plan.agent):  # such a server keeps one session for all its clients
+        if ray is not None:
+            raise NavLensError(
+                "A server takes one episode at a time, so a cluster cannot help. Leave out --ray."
+            )
+        workers = 1
+    with open_workers(workers, ray, plan.device) as pool:
+        [(agent, _)] = run_jobs(pool, [Job(partial(_identify, plan), _checkpoints(plan))])
+        identity = asdict(plan) | agent
         if plan.dataset:
             identity["dataset_sha256"] = hashlib.sha256(Path(plan.dataset).read_bytes()).hexdigest()
         if plan.shuffle_instructions:
@@ -38,8 +58,7 @@ def evaluate(plan: Plan, folder: Path, episodes: int | None, workers: int) -> Re
             done = begin_or_resume(folder, identity)
             indexes = [trial.index if isinstance(trial, Trial) else trial for trial in trials]
             if plan.shuffle_instructions and not done.keys() >= set(indexes):
-                built = tqdm(pool.map(partial(_build, plan), trials), "Planning", len(trials), unit="episode")
-                trials = shuffle_instructions(list(built), plan.seed)
+                trials = shuffle_instructions(_build_all(pool, plan, trials), plan.seed)
             waiting = [trial for trial, index in zip(trials, indexes, strict=True) if index not in done]
             done |= _run_all(pool, plan, folder, waiting, len(trials))
             report = summarise(own_run(folder, identity, [done[index] for index in indexes], warnings))
@@ -77,23 +96,76 @@ def agent_identity(plan: Plan) -> dict[str, Any]:
     return {"weights_sha256": load_agent(plan.agent, plan.settings).describe().get("weights_sha256")}
 
 
-def _build(plan: Plan, trial: Trial | int) -> Trial:
+def _build_all(pool: Workers, plan: Plan, trials: list[Trial] | list[int]) -> list[Trial]:
+    built = [trial for trial in trials if isinstance(trial, Trial)]
+    if not built:
+        finished = run_jobs(pool, (Job(partial(_build, plan, index)) for index in trials))
+        built = [trial for trial, _ in tqdm(finished, "Planning", len(trials), unit="episode")]
+    return sorted(built, key=lambda trial: trial.index)
+
+
+def _run_all(
+    pool: Workers, plan: Plan, folder: Path, trials: list[Trial | int], total: int
+) -> dict[int, Result]:
+    def meshes(trial: Trial | int) -> tuple[str, ...]:
+        return (trial.scene,) if plan.dataset and isinstance(trial, Trial) else ()
+
+    # Episodes of one scene go together, so that a worker loads each scene once.
+    checkpoints, ordered = _checkpoints(plan), sorted(trials, key=meshes)
+    finished = run_jobs(pool, (Job(partial(_run, plan, x), checkpoints + meshes(x)) for x in ordered))
+    results = {}
+    with tqdm(finished, "Evaluating", total, initial=total - len(trials), unit="episode") as progress:
+        for result, files in progress:
+            if result.recording:
+                write_whole(folder / result.recording, files[result.recording])
+            save_result(folder, result)  # last, as it marks the episode as done
+            results[result.index] = result
+    return results
+
+
+def _checkpoints(plan: Plan) -> tuple[str, ...]:
+    """The folders that the plan names. Every node has the shipped ones."""
+    names = (plan.agent, plan.settings.get("control"))
+    built_in = ("expert", "random", "diffusion", *SHIPPED)
+    return tuple(name for name in names if name and name not in built_in and Path(name).is_dir())
+
+
+def _at(site: Site, plan: Plan) -> Plan:
+    control = {key: site.find(value) for key, value in plan.settings.items() if key == "control"}
+    return replace(plan, agent=site.find(plan.agent), settings=plan.settings | control)
+
+
+def _identify(plan: Plan, site: Site) -> dict[str, Any]:
+    return agent_identity(_at(site, plan))
+
+
+def _build(plan: Plan, trial: Trial | int, _: Site) -> Trial:
     if isinstance(trial, Trial):
         return trial
     return suite_trial(str(plan.suite), plan.seed, plan.split, trial, plan.unseen_wording)
 
 
-def _run(plan: Plan, folder: Path, trial: Trial | int) -> Result:
-    result = run_trial(plan, folder, _build(plan, trial))
-    save_result(folder, result)
-    return result
+def _run(plan: Plan, trial: Trial | int, site: Site) -> Result:
+    trial = _build(plan, trial, site)
+    result = run_trial(_at(site, plan), site.scratch, replace(trial, scene=site.find(trial.scene)))
+    if site.copies and result.recording:
+        _name_originals(site.scratch / result.recording, site)
+    return replace(result, scene=trial.scene)
 
 
-def _run_all(
-    pool: Executor, plan: Plan, folder: Path, trials: list[Trial | int], total: int
-) -> dict[int, Result]:
-    # Episodes of one scene go together, so that a worker loads each scene once.
-    trials = sorted(trials, key=lambda trial: trial.scene if isinstance(trial, Trial) else "")
-    finished = as_completed([pool.submit(_run, plan, folder, trial) for trial in trials])
-    with tqdm(finished, "Evaluating", total, initial=total - len(trials), unit="episode") as progress:
-        return {future.result().index: future.result() for future in progress}
+def _name_originals(file: Path, site: Site) -> None:
+    """Write a recording again, with the driver's paths in place of this node's copies."""
+    originals = {copy: path for path, copy in site.copies.items()}
+
+    def original(value: Any) -> Any:
+        return originals.get(value, value) if isinstance(value, str) else value
+
+    recording = open_recording(file)
+    header = recording.header
+    settings = {key: original(value) for key, value in header.settings.items()}
+    header = replace(header, scene=original(header.scene), agent=original(header.agent), settings=settings)
+    file.unlink()
+    writer = Writer(file, header)
+    for index in range(len(recording)):
+        writer.append(replace(StoredStep.of(recording.without_image(index)), jpeg=recording.jpeg(index)))
+    writer.close(str(recording.stop_reason))

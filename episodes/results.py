@@ -1,8 +1,9 @@
 """An evaluation's folder: the plan that it was made with, and a result and a recording for each episode."""
 
 import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
+from ..agent import DEVICE_VARIABLE
 from ..importers.finding import OWN_EPISODES as EPISODES
 from ..importers.finding import OWN_PLAN as PLAN
 from ..recordings.errors import NavLensError
@@ -36,6 +38,7 @@ class Plan:
     language: str | None = None
     up: str = "auto"
     habitat: str | None = None
+    device: str = field(default_factory=lambda: os.environ.get(DEVICE_VARIABLE) or "cpu")
 
 
 def refuse_foreign(folder: Path) -> None:
@@ -50,12 +53,16 @@ def refuse_foreign(folder: Path) -> None:
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """Keep any other evaluation out of the folder."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / LOCK, timeout=0):
-            yield
-    except Timeout:
-        raise NavLensError(f"Another evaluation is running in {folder}. Choose another --out.") from None
+    with ExitStack() as stack:
+        with writing(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(folder / LOCK, timeout=0))
+            except Timeout:
+                raise NavLensError(
+                    f"Another evaluation is running in {folder}. Choose another --out."
+                ) from None
+        yield
 
 
 def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
@@ -66,7 +73,7 @@ def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
         for not_run in (folder / EPISODES).glob("*.json"):
             not_run.unlink()
         write_json(folder / PLAN, plan)
-    earlier = _read_json(folder / PLAN)
+    earlier = {"device": "cpu"} | _read_json(folder / PLAN)
     changes = [
         f"{key} {earlier.get(key)} (now {now})" for key, now in plan.items() if earlier.get(key) != now
     ]
@@ -75,7 +82,8 @@ def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
             f"{folder} was made with other settings: {'; '.join(changes)}. "
             "Repeat those to resume it, or choose another --out."
         )
-    (folder / EPISODES).mkdir(exist_ok=True)
+    with writing(folder):
+        (folder / EPISODES).mkdir(exist_ok=True)
     results = (_read_result(path) for path in (folder / EPISODES).glob("*.json"))
     return {result.index: result for result in results}
 
@@ -98,9 +106,29 @@ def save_result(folder: Path, result: Result) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    """A kill leaves the old file or the new one, and never a part of either."""
-    _partial(path).write_text(json.dumps(content, allow_nan=False) + "\n", encoding="utf-8")
-    _partial(path).replace(path)
+    write_whole(path, (json.dumps(content, allow_nan=False) + "\n").encode())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A kill or a full disk leaves the old file or the new one, and never a part of either."""
+    try:
+        with writing(path.parent):
+            _partial(path).write_bytes(content)
+            _partial(path).replace(path)
+    finally:
+        with suppress(OSError):
+            _partial(path).unlink()
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NavLensError(
+            f"Cannot write to {folder}: {error.strerror}. Finished work is kept: free some space or allow "
+            "writing, and run the command again to resume. Or choose another folder."
+        ) from error
 
 
 def _partial(path: Path) -> Path:

@@ -6,6 +6,7 @@ docs/dynamic-data.md describes the files.
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -15,6 +16,9 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter1d
 from tqdm import tqdm
 
+from ..episodes.jobs import Files, Job, Site, run_jobs
+from ..episodes.results import write_whole, writing
+from ..episodes.workers import open_workers
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import camera_pose, focal_px, heading_of
 from ..sim.figures import Stance, dress, pose_figures
@@ -36,23 +40,22 @@ LONGEST_WALK_M = 9.0
 LOOK_AT_M = 1.0  # above the person's feet
 
 
-def collect(out: Path, trajectories: int, seed: int) -> dict[str, Any]:
+def collect(
+    out: Path, trajectories: int, seed: int, workers: int | None = None, ray: str | None = None
+) -> dict[str, Any]:
     """Fill `out` up to so many trajectories, keeping those that an earlier run finished."""
     if not 1 <= trajectories <= MOST_TRAJECTORIES:
         raise NavLensError(f"Ask for 1 to {MOST_TRAJECTORIES:,} trajectories, not {trajectories}.")
-    try:
-        _claim(out, {"format": FORMAT, "seed": seed})
+    with open_workers(workers, ray) as pool:
+        with writing(out):
+            _claim(out, {"format": FORMAT, "seed": seed})
         missing = [index for index in range(trajectories) if not (out / f"{index:06d}").exists()]
-        for index in tqdm(
-            missing, "Collecting", trajectories, initial=trajectories - len(missing), unit="walk"
-        ):
-            unfinished = out / f".{index:06d}.{os.getpid()}.partial"
-            _record(unfinished, Random(f"collect {seed} {index}"), index)
-            unfinished.rename(out / f"{index:06d}")
-    except OSError as error:
-        raise NavLensError(
-            f"Cannot write the data set to {out}: {error}. Free space or choose another folder."
-        ) from error
+        finished = run_jobs(pool, (Job(partial(_record, seed, index)) for index in missing))
+        kept = trajectories - len(missing)
+        with tqdm(finished, "Collecting", trajectories, initial=kept, unit="walk") as progress:
+            for index, files in progress:
+                with writing(out):
+                    _store(out / f"{index:06d}", files)
     frames = sum(len(os.listdir(out / f"{index:06d}" / "rgb")) for index in range(trajectories))
     return {"out": str(out), "trajectories": trajectories, "new": len(missing), "frames": frames}
 
@@ -68,7 +71,7 @@ def _claim(out: Path, identity: dict[str, Any]) -> None:
     out.mkdir(parents=True, exist_ok=True)
     manifest, text = out / "dataset.json", json.dumps(identity)
     if not any(out.iterdir()):
-        manifest.write_text(text)
+        write_whole(manifest, text.encode())
     if not manifest.exists() or manifest.read_bytes() != text.encode():
         raise NavLensError(
             f"{out} holds something other than a data set of seed {identity['seed']}. "
@@ -78,7 +81,20 @@ def _claim(out: Path, identity: dict[str, Any]) -> None:
         shutil.rmtree(unfinished)
 
 
-def _record(folder: Path, rng: Random, index: int) -> None:
+def _store(folder: Path, files: Files) -> None:
+    """A walk appears whole or not at all."""
+    unfinished = folder.with_name(f".{folder.name}.{os.getpid()}.partial")
+    try:
+        for name, content in files.items():
+            (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
+            (unfinished / name).write_bytes(content)
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def _record(seed: int, index: int, site: Site) -> int:
+    folder, rng = site.scratch, Random(f"collect {seed} {index}")
     scene = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}")
     height_m = CAMERA_HEIGHTS_M[index % len(CAMERA_HEIGHTS_M)]
     hfov_deg = HFOVS_DEG[
@@ -107,6 +123,7 @@ def _record(folder: Path, rng: Random, index: int) -> None:
         "frames": frames,
     }
     (folder / "trajectory.json").write_text(json.dumps(description))
+    return index
 
 
 def _track(scene: Scene, rng: Random) -> np.ndarray:

@@ -5,8 +5,11 @@ from typing import Annotated
 import typer
 
 from ...recordings.errors import NavLensError
-from .options import AGENT_HELP, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+from .options import AGENT_HELP, Device, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
 from .report import report_lines
+
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes: one a core by default.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT.")]
 
 
 class Split(StrEnum):
@@ -21,7 +24,9 @@ def evaluate(
     split: Annotated[Split | None, typer.Option(help="Which unseen homes: test by default.")] = None,
     episodes: Annotated[int | None, typer.Option(min=1, max=10**6, help="100, or a whole data set.")] = None,
     seed: Seed = 0,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes: one a core by default.")] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    device: Device = None,
     max_steps: Annotated[int | None, typer.Option(min=1, help="200, or 500 in a data set.")] = None,
     shuffle_instructions: Annotated[
         bool, typer.Option("--shuffle-instructions", help="A control: give each episode another's words.")
@@ -53,7 +58,6 @@ def evaluate(
 
     from ...episodes import evaluation
     from ...episodes.results import Plan
-    from ...episodes.workers import core_count
 
     plan = Plan(
         agent=agent,
@@ -72,7 +76,7 @@ def evaluate(
         up=UpAxis.Z.value if dataset and up == UpAxis.AUTO else up.value,
         habitat=habitat,
     )
-    report = evaluation.evaluate(plan, out, episodes, workers or core_count())
+    report = evaluation.evaluate(plan, out, episodes, workers, ray)
     summary = evaluation.summary(plan, report) | {"out": str(out)}
     controls = {
         "instructions shuffled": shuffle_instructions,

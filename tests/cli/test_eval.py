@@ -1,5 +1,6 @@
 import json
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -11,19 +12,19 @@ import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.episodes.results import Plan, begin_or_resume, claim
+from navlens.episodes.results import Plan, begin_or_resume, claim, write_whole
 from navlens.episodes.trials import Trial, shuffle_instructions
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.reader import open_recording
 
-CROWD = ("eval", "--agent", "random", "--suite", "crowd", "--episodes", 4, "--max-steps", 12, "--json")
+CROWD = ("eval", "--agent", "random", "--suite", "crowd", "--episodes", 3, "--max-steps", 8, "--json")
 
 
 def results(folder):
     return {path.stem: json.loads(path.read_text()) for path in (folder / "episodes").glob("*.json")}
 
 
-def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path):
+def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path, monkeypatch):
     ran = navlens("eval", "--agent", "expert", "--episodes", 2, "--workers", 1, "--out", tmp_path, "--json")
     summary, metrics = ran.json(), ran.json()["metrics"]
     assert (summary["episodes"], summary["failures"], summary["simulator"]) == (2, {}, "navlens")
@@ -35,8 +36,9 @@ def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path
         assert (len(recording), recording.header.episode_id) == (result["steps"], result["id"])
         assert recording[0].instruction == result["instruction"]
         np.testing.assert_allclose(recording[-1].truth.position, result["path"][-1], atol=1e-4)
-    again = navlens("eval", "--agent", "expert", "--episodes", 2, "--seed", 1, "--out", tmp_path)
-    assert again.code == 1 and "seed 0 (now 1)" in again.err
+    monkeypatch.setenv("NAVLENS_DEVICE", "cpu")  # so that what --device sets is undone
+    again = navlens("eval", "--agent", "expert", "--seed", 1, "--device", "mps", "--out", tmp_path)
+    assert again.code == 1 and "seed 0 (now 1); device cpu (now mps)" in again.err
 
 
 def test_a_killed_run_resumes_to_the_same_results_on_any_number_of_workers(navlens, repository, tmp_path):
@@ -44,12 +46,12 @@ def test_a_killed_run_resumes_to_the_same_results_on_any_number_of_workers(navle
     expected = navlens(*CROWD, "--workers", 2, "--out", whole).json()
     command = [sys.executable, repository / "app.py", *map(str, CROWD), "--workers", "1", "--out", broken]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and len(list(broken.glob("episodes/*.mcap"))) < 2:
+        while process.poll() is None and not any(broken.glob("episodes/*.json")):
             time.sleep(0.005)
         process.send_signal(signal.SIGKILL)
         assert process.stdout.read() == b""  # returns only once the workers, which share it, are gone too
     finished = {path: path.stat().st_mtime_ns for path in broken.glob("episodes/*.json")}
-    assert 1 <= len(finished) < 4
+    assert 1 <= len(finished) < 3
     assert navlens(*CROWD, "--workers", 1, "--out", broken).json() == expected | {"out": str(broken)}
     assert results(broken) == results(whole)
     assert {path: path.stat().st_mtime_ns for path in finished} == finished
@@ -70,6 +72,24 @@ def test_noise_and_unseen_wording_change_the_steps_and_the_words_of_the_same_epi
 
 def test_two_evaluations_cannot_share_a_folder(tmp_path):
     with claim(tmp_path), pytest.raises(NavLensError, match="Another evaluation"), claim(tmp_path):
+        pass
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_leaves_the_earlier_file_and_no_part_of_the_new_one(tmp_path):
+    write_whole(tmp_path / "summary.json", b"earlier")
+    (tmp_path / "summary.json.partial").symlink_to("/dev/full")
+    with pytest.raises(NavLensError, match="No space left on device. Finished work is kept"):
+        write_whole(tmp_path / "summary.json", b"later")
+    assert [path.name for path in tmp_path.iterdir()] == ["summary.json"]
+    assert (tmp_path / "summary.json").read_bytes() == b"earlier"
+
+
+def test_a_read_only_folder_gets_a_message(tmp_path):
+    (folder := tmp_path / "locked").mkdir(0o500)
+    if os.access(folder, os.W_OK):
+        pytest.skip("this user may write anywhere")
+    with pytest.raises(NavLensError, match="Cannot write to .*locked: Permission denied"), claim(folder):
         pass
 
 

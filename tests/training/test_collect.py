@@ -1,10 +1,11 @@
+import errno
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from navlens.recordings.errors import NavLensError
-from navlens.training import collect as collection
 from navlens.training.collect import collect
 from PIL import Image
 
@@ -12,7 +13,7 @@ from PIL import Image
 @pytest.fixture(scope="module")
 def dataset(tmp_path_factory):
     out = tmp_path_factory.mktemp("dynamic")
-    return out, collect(out, 2, seed=3)
+    return out, collect(out, 2, seed=3, workers=1)
 
 
 def contents(folder):
@@ -44,18 +45,21 @@ def test_depth_poses_and_intrinsics_put_the_person_where_they_walk(dataset):
         assert len(in_view) > 15 and np.mean(in_view) > 0.7
 
 
-def test_an_interrupted_run_resumes_to_the_same_files(dataset, tmp_path, monkeypatch):
-    out, save = tmp_path / "resumed", collection._save
+def test_a_full_disk_loses_nothing_and_the_run_resumes_to_the_same_files(dataset, tmp_path, monkeypatch):
+    out, write = tmp_path / "resumed", Path.write_bytes
     shutil.copytree(dataset[0], out, ignore=shutil.ignore_patterns("000001"))
+    before = contents(out)
 
-    def interrupt(*arguments):
-        save(*arguments)
-        raise KeyboardInterrupt
+    def fill_up(path, content):
+        write(path, content[:10])
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(collection, "_save", interrupt)
+    with monkeypatch.context() as patch, pytest.raises(NavLensError, match="No space left.*resume"):
+        patch.setattr(Path, "write_bytes", fill_up)
         collect(out, 2, seed=3)
-    assert not (out / "000001").exists()
+    assert contents(out) == before
+    (out / ".000001.7.partial").mkdir()  # as a kill leaves it
+    (out / ".000001.7.partial" / "trajectory.json").write_text("{")
     assert collect(out, 2, seed=3)["new"] == 1
     assert contents(out) == contents(dataset[0])
 

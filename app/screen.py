@@ -118,6 +118,7 @@ class Screen:
         if viser := self.viser:
             self._stamp = frame["stamp"] = self._stamp + 1
             viser.draw(focus, self._space(shown, member.inquiry, focus, cells), self._stamp)
+            flags["built"] = look.points != "all" or shown.cloud.steps > index
         plots = track.plots()
         plot = self.plot if self.plot in plots else next(iter(plots), self.plot)
         if self.rerun_height and not look.presenting:

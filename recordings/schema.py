@@ -55,7 +55,7 @@ _IS_KEPT = np.isin(
 
 def is_kept(fates: np.ndarray) -> np.ndarray:
     """Which of these fates leave a token in the decoder's context."""
-    return _IS_KEPT[fates]
+    return _IS_KEPT.take(fates)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ from .focus import Focus
 def filmstrip(focus: Focus) -> dict[str, Any]:
     """Masks are a bit a token, and each frame's start on a whole byte."""
     frames, selection = focus.step.index + 1, focus.selection
-    selected = np.zeros_like(focus.kept)
-    selected[selection.ids] = True
 
     def bits(mask: np.ndarray) -> str:
         return base64.b64encode(np.packbits(mask.reshape(frames, -1), axis=1).tobytes()).decode()
@@ -22,7 +20,7 @@ def filmstrip(focus: Focus) -> dict[str, Any]:
         "frames": frames if focus.frame_size else 0,
         "grid": focus.track.recording.token_grid,
         "kept": bits(focus.kept),
-        "selected": bits(selected),
+        "selected": bits(focus.selected) if len(selection.ids) else "",
         "window": np.flatnonzero(focus.in_window.reshape(frames, -1).any(axis=1)).tolist(),
         "pooled": None if focus.pooled_weights is None else _pooled(focus, focus.pooled_weights),
         "goal": focus.decision.goal_token,

@@ -97,15 +97,27 @@ class Focus:
 
     @cached_property
     def in_window(self) -> np.ndarray:
-        return self.census.fates == Fate.WINDOW
+        return self.census.fates == Fate.WINDOW.value  # an enum would have NumPy widen every fate
 
     @cached_property
     def weights(self) -> np.ndarray:
         """The attention on each token, by id."""
         weights, attention = np.zeros(len(self.census.fates)), self.decision.attention
         if attention is not None and self.frame_size:
-            weights[attention.token_ids] = attention.token_weights
-        return np.nan_to_num(weights)
+            weights[attention.token_ids] = np.nan_to_num(attention.token_weights)
+        return weights
+
+    @cached_property
+    def attended(self) -> np.ndarray:
+        """The ids of the tokens that have any attention, the strongest first."""
+        ids = np.flatnonzero(self.weights > 0)
+        return ids[np.argsort(-self.weights[ids])]
+
+    @cached_property
+    def selected(self) -> np.ndarray:
+        is_selected = np.zeros(len(self.census.fates), bool)
+        is_selected[self.selection.ids] = True
+        return is_selected
 
     def patches(self, values: np.ndarray, frame: int | None = None) -> np.ndarray:
         """The (rows, columns) of one frame, by default this step's, from values by token id."""

@@ -54,7 +54,7 @@ def present(recording: Recording, step: Step) -> dict[str, bool]:
     is_pooled = attention is not None and attention.pooled_weights is not None
     return dict.fromkeys(("kept", "pruned", "voxels"), bool(has_points)) | {
         "past": tokens,
-        "pruned-past": not is_pooled,
+        "pruned-past": tokens and not is_pooled,
         "pooled-past": is_pooled,
         "trajectories": decision.trajectories is not None,
         "goal": is_ours,

@@ -88,7 +88,7 @@ def _shares(focus: Focus) -> dict[str, float]:
     attention = focus.decision.attention
     if attention is None or focus.decision.tokens is None:
         return {}
-    in_window = focus.track.recording.fates(focus.step.index) == Fate.WINDOW  # as recorded, even in the lab
+    in_window = focus.track.recording.fates(focus.step.index) == Fate.WINDOW.value  # even in the lab
     return dict(zip(SHARES, attention.shares(in_window), strict=True))
 
 
@@ -131,8 +131,7 @@ def _figures(focus: Focus) -> list[tuple[str, str, str]]:
 
 
 def most_attended_rows(focus: Focus, count: int) -> list[dict[str, Any]]:
-    ids = np.argsort(-focus.weights)[:count]
-    return token_rows(focus, ids[focus.weights[ids] > 0])
+    return token_rows(focus, focus.attended[:count])
 
 
 def token_rows(focus: Focus, ids: np.ndarray) -> list[dict[str, Any]]:

@@ -58,7 +58,7 @@ def camera(focus: Focus, width: int = CAMERA_WIDTH) -> Image.Image | None:
         _ring(image, np.divide(decision.goal_pixel, step.rgb.shape[1::-1]), palette.GOAL)
     if decision.tokens is None:
         return image
-    outline(image, focus.patches(np.isin(np.arange(len(focus.kept)), selection.ids)), palette.SELECTED)
+    outline(image, focus.patches(focus.selected), palette.SELECTED)
     pose, token = focus.track.camera(step), selection.token
     if token is not None and token // focus.frame_size != step.index and pose is not None:
         for at in finite(project(pose, focus.points[[token]], header.lens, image.width / image.height)):

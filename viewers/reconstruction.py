@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..recordings.geometry import in_pixels, pixel_rays, transform
+from ..recordings.geometry import heading_of, in_pixels, pixel_rays, transform
 from ..recordings.schema import Step
 from .track import Track, voxel_keys
 
@@ -17,6 +17,7 @@ CEILING_ABOVE_CAMERA_M = 0.45
 MAX_BEND = 0.1  # of inverse depth between neighbours; more than this straddles an edge
 SAME_SURFACE = 1.15  # depths within this ratio
 MUCH_CLOSER = 0.8
+SAME_PLACE_M, SAME_WAY = 0.5, np.radians(30)
 WIDTH = 128  # of the grid that a frame is sampled on
 CAPTURED_DETAIL = 2  # a depth camera earns voxels and a grid this many times finer
 _POINT = np.dtype(
@@ -51,6 +52,8 @@ class Reconstruction:
         detail = CAPTURED_DETAIL if track.recording.header.depth_source == "recorded" else 1
         self.voxel_m, self._width = VOXEL_M / detail, WIDTH * detail
         self._alive = np.empty(0, _POINT)
+        self._views: set[tuple[float, ...]] = set()
+        self._camera: np.ndarray | None = None  # of the step before
         self._retired: list[np.ndarray] = []  # the points that each step ended
 
     @property
@@ -62,12 +65,12 @@ class Reconstruction:
         """Take in the steps up to `index`, or as many as fit in the time."""
         deadline = time.monotonic() + budget_s
         while self.steps <= index and time.monotonic() < deadline:
-            frame = self.frame(self._track.recording[self.steps])
+            frame = None if self._repeats(self.steps) else self.frame(self._track.recording[self.steps])
             self._retired.append(np.empty(0, _POINT) if frame is None else self._add(frame))
 
     def at(self, index: int, confidence: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
         """(N, 3) world points and their uint8 colours, as they stood at a step."""
-        groups = self._alive, *self._retired[index + 1 :]
+        groups = self._alive, *filter(len, self._retired[index + 1 :])
         points = np.concatenate([group.compress(group["born"] <= index) for group in groups])
         points = points.compress(points["confidence"] >= confidence)
         return points["xyz"], points["rgb"]
@@ -110,6 +113,17 @@ class Reconstruction:
             points["is_person"] = np.asarray(is_person.resize(size, Image.Resampling.NEAREST))
         return Frame(camera, points, nearest, smooth & (depth < MAX_RANGE_M))
 
+    def _repeats(self, index: int) -> bool:
+        """Whether a simulated walk passes through a view again. Standing still is no repeat."""
+        recording, before = self._track.recording, self._camera
+        camera = self._camera = self._track.camera(recording.without_image(index))
+        if camera is None or not recording.header.simulator:
+            return False
+        view = *np.round(camera[:3, 3] / SAME_PLACE_M), round(heading_of(camera[:3, 2]) / SAME_WAY)
+        is_known = view in self._views
+        self._views.add(view)
+        return is_known and before is not None and not np.allclose(camera, before, atol=0.05)
+
     def _add(self, frame: Frame) -> np.ndarray:
         """Take in one frame. Returns the points that it ended."""
         world_from_camera, points, nearest, usable = frame
@@ -125,7 +139,10 @@ class Reconstruction:
         usable &= points["xyz"][..., 1] < world_from_camera[1, 3] + CEILING_ABOVE_CAMERA_M
         seen = points.ravel().compress(usable.ravel())
         keys, first = np.unique(voxel_keys(seen["xyz"], self.voxel_m), return_index=True)
-        new = first[~np.isin(keys, voxel_keys(self._alive["xyz"][ids[~ended]], self.voxel_m))]
+        held = np.sort(voxel_keys(self._alive["xyz"][ids[~ended]], self.voxel_m))
+        new = first[
+            held.searchsorted(keys) == held.searchsorted(keys, "right")
+        ]  # np.isin is ten times slower
 
         before, stays = self._alive, np.ones(len(self._alive), bool)
         stays[ids[ended]] = False

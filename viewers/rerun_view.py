@@ -32,19 +32,20 @@ class RerunView:
 
     def draw(self, focus: Focus, plot: str, height_px: int) -> bytes:
         """The RRD bytes that bring the viewer to a step."""
-        step = focus.step
+        step, attended = focus.step, pictures.attended_depth(focus)
+        layout = plot, height_px, "attended" if attended else "depth"
+        if layout != self._layout:  # first, or the viewer shows a layout of its own meanwhile
+            self._layout = layout
+            self._stream.send_blueprint(_blueprint(*layout))
         if camera := pictures.camera(focus):
             self._stream.log("camera", rr.Image(np.asarray(camera)), static=True)
-        if attended := pictures.attended_depth(focus):
+        if attended:
             self._stream.log("attended", rr.Image(np.asarray(attended)), static=True)
         elif focus.decision.depth_m is not None:
             self._stream.log("depth", depth_image(focus.decision.depth_m), static=True)
         self._stream.log("cursor", rr.Scalars(step.index), static=True)  # so that a bare step has bytes too
+        self._stream.flush()  # the page takes the last signal to mean that all has arrived
         self._send_signals()
-        layout = plot, height_px, "attended" if attended else "depth"
-        if layout != self._layout:
-            self._layout = layout
-            self._stream.send_blueprint(_blueprint(*layout))
         return self._bytes.read() or b""
 
     def close(self) -> None:

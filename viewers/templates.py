@@ -17,6 +17,16 @@ templates = jinja2.Environment(
 )
 
 
+def on_floor(path: np.ndarray) -> str:
+    """The x and z of (N, 3) points for an SVG line, without those where it stands still."""
+    points = np.reshape(path, (-1, 3))[:, ::2].round(2)
+    moved = points[np.diff(points, axis=0, prepend=np.inf).any(axis=1)]
+    return "%.2f,%.2f " * len(moved) % tuple(moved.ravel().tolist())
+
+
+templates.filters["on_floor"] = on_floor
+
+
 def render(macro: str, **values: Any) -> Markup:
     """`panels.words` is the macro `words` of `panels.html`."""
     file, name = macro.split(".")

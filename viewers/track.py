@@ -1,5 +1,6 @@
 """What the viewers need from every step so far: paths and signals, in the world frame."""
 
+import math
 from itertools import groupby
 
 import numpy as np
@@ -36,6 +37,9 @@ class Track:
         self.world_from_agent = np.eye(4)
         self.floor = np.zeros(3)  # under the first camera
         self._is_aligned = False
+        self._lines: set[tuple[str, str]] = set()
+        self._points = np.empty((0, 3), np.float32)  # by token id, with room to spare
+        self._fates, self._kept = np.empty(0, np.uint8), 0  # at the newest step
         self._align(recording.without_image(0))
 
     def __len__(self) -> int:
@@ -49,7 +53,9 @@ class Track:
             pose = self.estimated_pose(step)
             self._true.append(np.full(3, np.nan) if step.truth is None else step.truth.position)
             self._estimated.append(np.full(3, np.nan) if pose is None else pose[0])
+            self._add_tokens(index, step.decision or Decision())
             self.signals.append(self._signals(index, step))
+            self._lines.update(self.signals[-1])
             if index and (
                 step.instructed or step.instruction != self.recording.without_image(index - 1).instruction
             ):
@@ -63,7 +69,7 @@ class Track:
 
     def plots(self) -> dict[str, list[str]]:
         """The names of each plot's lines."""
-        lines = sorted({key for signals in self.signals for key in signals})
+        lines = sorted(self._lines)
         return {plot: [line for _, line in group] for plot, group in groupby(lines, lambda key: key[0])}
 
     def true_path(self, index: int) -> np.ndarray:
@@ -96,7 +102,7 @@ class Track:
 
     def token_points(self, index: int) -> np.ndarray:
         """(N, 3) world points of every token up to a step, by id; NaN where a token has none."""
-        return transform(self.world_from_agent, self.recording.token_points(index))
+        return self._points[: (index + 1) * math.prod(self.recording.token_grid)]
 
     def spaced_cameras(self, index: int, spacing_m: float) -> dict[int, np.ndarray]:
         """Estimated cameras up to a step, by step, each that far from the one before."""
@@ -136,6 +142,23 @@ class Track:
             )
         self._is_aligned = True
 
+    def _add_tokens(self, index: int, decision: Decision) -> None:
+        size, change = math.prod(self.recording.token_grid), decision.memory
+        own = slice(index * size, (index + 1) * size)
+        if own.stop > len(self._points):
+            self._points = np.pad(
+                self._points, ((0, 2 * own.stop - len(self._points)), (0, 0)), constant_values=np.nan
+            )
+        self._fates = fates = np.pad(
+            self._fates, (0, own.stop - len(self._fates)), constant_values=Fate.NO_DEPTH
+        )
+        if decision.tokens is not None:
+            self._points[own] = transform(self.world_from_agent, decision.tokens.points.reshape(-1, 3))
+            fates[own], self._kept = Fate.WINDOW, self._kept + size
+        if change is not None:
+            self._kept += int(is_kept(change.fates).sum()) - int(is_kept(fates[change.ids]).sum())
+            fates[change.ids] = change.fates
+
     def _signals(self, index: int, step: Step) -> Signals:
         decision, signals = step.decision, {}
         if decision is None:
@@ -144,13 +167,11 @@ class Track:
             signals[CONFIDENCE, "action"] = decision.action_probs[0].max()
             signals[CONFIDENCE, "stop"] = decision.action_probs[0, Action.STOP]
         if decision.tokens is not None:
-            fates = self.recording.fates(index)
-            kept = is_kept(fates)
             is_pooled = decision.attention and decision.attention.pooled_weights is not None
-            signals[TOKENS, "kept"] = kept.sum()
-            signals[TOKENS, "pooled" if is_pooled else "pruned"] = (~kept).sum()
+            signals[TOKENS, "kept"] = self._kept
+            signals[TOKENS, "pooled" if is_pooled else "pruned"] = len(self._fates) - self._kept
             if decision.attention is not None:
-                shares = decision.attention.shares(fates == Fate.WINDOW)
+                shares = decision.attention.shares(self._fates == Fate.WINDOW.value)
                 signals |= {(SHARE, name): share for name, share in zip(SHARES[:3], shares, strict=False)}
         signals[DRIFT, "error"] = np.linalg.norm(self._true[index] - self._estimated[index])
         for name, value in decision.scalars.items():

@@ -21,10 +21,10 @@ LIFT = 0.1 * framing.AXES[2]  # marks stand clear of the surfaces that they lie 
 
 def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
     """Returns what can be clicked."""
-    track, layers, lifted = focus.track, focus.look.layers, focus.points + LIFT
+    track, layers, points = focus.track, focus.look.layers, focus.points
     pose = track.pose(focus.step)
-    heights = focus.points[:, 1] - (pose[0][1] if pose else 0.0)
-    under_cut = heights < track.camera_height_m + CEILING_ABOVE_CAMERA_M
+    floor_y = float(pose[0][1]) if pose else 0.0
+    under_cut = points[:, 1] < floor_y + track.camera_height_m + CEILING_ABOVE_CAMERA_M
     drawn, targets = [focus.selection.ids], []
     is_inside = focus.look.camera == "eye"
     scale = SEEN_FROM_INSIDE if is_inside else SIMULATED if track.recording.header.simulated_tokens else 1.0
@@ -36,7 +36,7 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
         if layer in layers:
             drawn.append(np.flatnonzero(under_cut & chosen)[-MAX_PRUNED if name == "pruned" else 0 :])
             shape = "diamond" if name == "pruned" else "circle"
-            nodes.points(name, lifted[drawn[-1]], color, size_m * scale, shape)
+            nodes.points(name, points[drawn[-1]] + LIFT, color, size_m * scale, shape)
     if "voxels" in layers:
         ids, centres, edges_m = voxels(focus, under_cut & focus.kept & ~focus.in_window)
         turn = SO3.from_matrix(track.world_from_agent[:3, :3]).wxyz
@@ -45,22 +45,22 @@ def draw_tokens(nodes: Nodes, focus: Focus) -> list[Targets]:
     if "attention" in layers:
         ids, strengths = most_attended(focus)
         radii_m = (0.03 + 0.1 * strengths) * scale
-        nodes.shapes("attention", BALL, lifted[ids], palette.attention_colors(strengths), radii_m)
+        nodes.shapes("attention", BALL, points[ids] + LIFT, palette.attention_colors(strengths), radii_m)
         if (camera := track.camera(focus.step)) is not None and not is_inside:
-            rays = np.stack(np.broadcast_arrays(camera[:3, 3], lifted[ids[:ATTENTION_RAYS]]), axis=1)
+            rays = np.stack(np.broadcast_arrays(camera[:3, 3], points[ids[:ATTENTION_RAYS]] + LIFT), axis=1)
             nodes.lines("attention-rays", rays, palette.ATTENTION, 1.2)
         drawn.append(ids)
     if "goal" in layers and focus.decision.goal_token is not None:
         for goal in finite(focus.points[[focus.decision.goal_token]]):
             nodes.lines("goal", _pin(goal, 0.5), palette.GOAL, 3.5)
-    _selection(nodes, focus, lifted)
+    _selection(nodes, focus)
     ids = np.concatenate(drawn)
-    return [*targets, Targets("token", ids, lifted[ids])]
+    return [*targets, Targets("token", ids, points[ids] + LIFT)]
 
 
 def most_attended(focus: Focus) -> tuple[np.ndarray, np.ndarray]:
     """Ids and their strengths on the colour scale, the strongest first."""
-    order = np.argsort(-focus.weights)
+    order = focus.attended
     order = order[
         np.isfinite(focus.points[order]).all(axis=1) & (palette.strengths(focus.weights[order]) > 0)
     ]
@@ -81,14 +81,16 @@ def voxels(focus: Focus, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
     return ids[first], transform(focus.track.world_from_agent, centres[first]), edges_m[first, 0]
 
 
-def _selection(nodes: Nodes, focus: Focus, lifted: np.ndarray) -> None:
+def _selection(nodes: Nodes, focus: Focus) -> None:
     selection = focus.selection
     marks = [np.empty((0, 2, 3))] if selection.corners is None else [box_edges(selection.corners)]
     if selection.token is not None:
         marks += [_pin(point, 0.9, corners=4) for point in finite(focus.points[[selection.token]])]
     nodes.lines("selection", np.concatenate(marks), palette.SELECTED, 3)
     is_kept = focus.kept[selection.ids]
-    kept, pruned = (finite(lifted[selection.ids[x]] + LIFT / 5)[-MAX_PRUNED:] for x in (is_kept, ~is_kept))
+    kept, pruned = (
+        finite(focus.points[selection.ids[x]] + 1.2 * LIFT)[-MAX_PRUNED:] for x in (is_kept, ~is_kept)
+    )
     nodes.points("selected-kept", kept, palette.SELECTED, 0.1, "circle")
     nodes.points("selected-pruned", pruned, palette.SELECTED, 0.05, "diamond")
 

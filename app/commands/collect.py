@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .evaluate import Ray, Workers
-from .options import Json, Seed, show
+from .options import Json, Ray, Seed, Workers, show
 
 
 def collect(

@@ -5,11 +5,21 @@ from typing import Annotated
 import typer
 
 from ...recordings.errors import NavLensError
-from .options import AGENT_HELP, Device, Habitat, Json, Seed, Settings, Up, UpAxis, parse_pairs, show
+from .options import (
+    AGENT_HELP,
+    Device,
+    Habitat,
+    Json,
+    Ray,
+    Seed,
+    Settings,
+    Up,
+    UpAxis,
+    Workers,
+    parse_pairs,
+    show,
+)
 from .report import report_lines
-
-Workers = Annotated[int | None, typer.Option(min=1, help="Processes: one a core by default.")]
-Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT.")]
 
 
 class Split(StrEnum):

@@ -34,6 +34,8 @@ Device = Annotated[
     typer.Option(case_sensitive=False, callback=_use_device, help="Where models run: cpu by default."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes: one a core by default.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Ray cluster: HOST:PORT.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]
 Up = Annotated[UpAxis, typer.Option(case_sensitive=False, help="Which axis of a mesh file points up.")]
 Settings = Annotated[

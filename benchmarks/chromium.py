@@ -3,10 +3,12 @@
 # pyright: reportMissingImports=false
 
 import shutil
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import uvicorn
 from navlens.app.access import Access
@@ -31,16 +33,20 @@ def running_app(library: Library | None = None, port: int = 0, access: Access | 
     with listen("127.0.0.1", port) as listener:
         access = access or Access()
         app = create_app(library or Library([]), access)
-        server = uvicorn.Server(
-            uvicorn.Config(Guard(app, "127.0.0.1", access), log_level="warning", ws_per_message_deflate=False)
-        )
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield App(f"http://127.0.0.1:{listener.getsockname()[1]}", app.state.screens)
-        finally:
-            server.should_exit = True
-            thread.join()
+        with serving(Guard(app, "127.0.0.1", access), listener) as url:
+            yield App(url, app.state.screens)
+
+
+@contextmanager
+def serving(app: Any, listener: socket.socket) -> Iterator[str]:
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws_per_message_deflate=False))
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import threading
 
-import live_lag
 import numpy as np
 import pytest
 import trimesh
@@ -266,6 +265,3 @@ def test_two_tabs_leave_each_other_alone_and_a_closed_one_is_freed(tab, app, ope
     assert run.state == "closed"
 
 
-def test_the_picture_keeps_up_with_the_agent(tab):
-    """Generous, for busy machines: a backlog would grow far past this. The benchmark holds the target."""
-    assert live_lag.measure(tab.page, tab.visit, steps=50)["median_lag_s"] < 6

@@ -1,3 +1,3 @@
-"""DyGeoVLN: geometry, fusion, pruning and the decoder. Knows no simulator and no UI."""
+"""The agents, and what they share. Knows no simulator and no UI."""
 
 DEVICE_VARIABLE, PRECISION_VARIABLE = "NAVLENS_DEVICE", "NAVLENS_PRECISION"  # which devices.py reads

@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from safetensors.torch import load, save
 
 from ..recordings.errors import NavLensError
@@ -17,7 +16,7 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
 # Each of these modules has a `Model`, with `describe` for its config and `described` to build one from that.
 MODULES = {
-    "dygeovln": ".model",
+    "dygeovln": ".dygeovln.model",
     "dygeovln-vlm": ".vlm.model",
     "navid4d": ".navid4d.model",
     "control": ".control.diffusion",
@@ -54,10 +53,15 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         weights = load(stored)
         if odd := weights.keys() ^ trained(model).keys():
             raise ValueError(f"its weights and its config disagree on {min(odd)}")
+        if broken := [name for name, weight in weights.items() if not weight.isfinite().all()]:
+            raise ValueError(f"{min(broken)} holds NaN or infinity")
         model.load_state_dict(weights, strict=False)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+    except NavLensError:
+        raise
+    except Exception as error:  # a model that is built from a damaged config fails in any number of ways
+        cause = str(error).partition("\n")[0][:200]
         raise NavLensError(
-            f"{folder} is no NavLens checkpoint ({str(error).splitlines()[0]}). "
+            f"{folder} is no NavLens checkpoint ({cause}). "
             f"Name a folder that `navlens train` wrote, with {CONFIG} and {WEIGHTS}."
         ) from error
     merge_adapters(model)

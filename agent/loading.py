@@ -43,7 +43,7 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
             from .vlm.agent import VlmDyGeoVLN
 
             return VlmDyGeoVLN(name, checkpoint, Settings.parse(settings or {}))
-        from .dygeovln import DyGeoVLN
+        from .dygeovln.agent import DyGeoVLN
 
         return DyGeoVLN(name, checkpoint, Settings.parse(settings or {}))
 

@@ -11,17 +11,17 @@ import argparse
 from pathlib import Path
 
 from navlens.agent.checkpoint import CONFIG, load_checkpoint, save_checkpoint
+from navlens.agent.dygeovln.model import Model
+from navlens.agent.dygeovln.perception import Part
 from navlens.agent.loading import ASSETS
-from navlens.agent.model import Model
-from navlens.agent.perception import Part
 from navlens.agent.settings import VARIANTS
 from navlens.analysis.intervals import Figure
 from navlens.episodes.evaluation import evaluate
 from navlens.episodes.results import Plan
 from navlens.episodes.workers import core_count, worker_pool
 from navlens.training.collect import collect_walks
+from navlens.training.dygeovln.perception import train_perception
 from navlens.training.optimiser import Stage
-from navlens.training.perception import train_perception
 
 ROWS: dict[str, tuple[Part | None, dict[str, str]]] = {
     "Full": (None, {}),

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from navlens.agent.percept import Pose
-from navlens.agent.walk import COMMANDED
+from navlens.agent.dygeovln.percept import Pose
+from navlens.agent.dygeovln.walk import COMMANDED
 from navlens.analysis.intervals import mean
 from navlens.episodes.trials import Trial, suite_trial
 from navlens.recordings.reader import open_recording

@@ -16,9 +16,9 @@ from typing import Any
 import torch
 from long_walk import new_episode, walk
 from navlens.agent.downloads import IMAGE_ENCODER, encoder_folder
+from navlens.agent.dygeovln.sight import RecallingSight
 from navlens.agent.encoders import pixel_values
 from navlens.agent.loading import load_agent
-from navlens.agent.sight import RecallingSight
 from navlens.recordings.schema import Observation, Step
 from transformers import Dinov2Model
 

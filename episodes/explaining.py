@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agent import probes
-from ..agent.dygeovln import DyGeoVLN, Thought
-from ..agent.model import Model
+from ..agent.dygeovln import probes
+from ..agent.dygeovln.agent import DyGeoVLN, Thought
+from ..agent.dygeovln.model import Model
 from ..recordings.errors import NavLensError
 from ..recordings.explanations import Causes, Explanation
 from ..recordings.geometry import project

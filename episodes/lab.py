@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..agent.memory import Memory
-from ..agent.pruning import voxel_keys
+from ..agent.dygeovln.memory import Memory
+from ..agent.dygeovln.pruning import voxel_keys
 from ..agent.settings import Settings
 from ..recordings.assembly import frame_tokens
 from ..recordings.census import FACTORS, Census, take_census

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..agent.dygeovln import DyGeoVLN
-from ..agent.edits import EditedMemory
+from ..agent.dygeovln.agent import DyGeoVLN
+from ..agent.dygeovln.edits import EditedMemory
+from ..agent.dygeovln.percept import Percept, Pose, token_depths
+from ..agent.dygeovln.sight import RecallingSight
 from ..agent.loading import SHIPPED, load_agent
-from ..agent.percept import Percept, Pose, token_depths
 from ..agent.protocol import Agent, check_instruction
-from ..agent.sight import RecallingSight
 from ..recordings.errors import NavLensError
 from ..recordings.geometry import camera_pose, heading_of
 from ..recordings.recording import Recording

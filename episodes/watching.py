@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agent.memory import Memory
+from ..agent.dygeovln.memory import Memory
 from ..agent.protocol import Agent, check_instruction, needs_depth
 from ..agent.settings import Settings
 from ..agent.shapes import COLUMNS, ROWS

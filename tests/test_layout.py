@@ -44,7 +44,7 @@ def test_packages_viewers_and_pruning_load_neither_torch_nor_gradio(repository):
     paths = [path.parent for folder in MAY_IMPORT for path in (repository / folder).rglob("__init__.py")]
     paths += [path.with_suffix("") for path in (repository / "viewers").rglob("[!_]*.py")]
     modules = [".".join(("navlens", *path.relative_to(repository).parts)) for path in paths]
-    assert not loaded_by([*modules, "navlens.agent.pruning", "navlens.episodes.evaluation"]) & {
+    assert not loaded_by([*modules, "navlens.agent.dygeovln.pruning", "navlens.episodes.evaluation"]) & {
         "torch",
         "gradio",
     }

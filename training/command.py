@@ -41,7 +41,7 @@ def train(request: Request, out: Path, work: Path) -> dict[str, Any]:
 
 def _train_small(request: Request, work: Path) -> Any:
     from .control import train_control
-    from .dygeovln import train_dygeovln
+    from .dygeovln.stages import train_dygeovln
 
     trainers = {"dygeovln": train_dygeovln, "control": train_control}
     if request.agent not in trainers:

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ..agent.control.diffusion import POINTS, Model
 from ..agent.control.ground import FARTHEST_M, goal_point, ground_map
 from ..agent.devices import device
-from ..agent.percept import Pose
+from ..agent.dygeovln.percept import Pose
 from ..agent.shapes import DEPTH_SIZE
 from ..recordings.geometry import transform, unproject
 from ..sim.loading import load_scene

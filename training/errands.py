@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from ..agent.facts import Facts
+from ..agent.dygeovln.facts import Facts
 from ..sim.labels import OBJECTS, ROOMS
 from ..sim.references import Reference, fitting
 from ..sim.routes import Leg, centre, floor_distance

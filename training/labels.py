@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agent.concepts import Concepts
-from ..agent.percept import Pose
+from ..agent.dygeovln.concepts import Concepts
+from ..agent.dygeovln.percept import Pose
 from ..agent.shapes import CELL, COLUMNS, DEPTH_SIZE, TOKENS
 from ..recordings.geometry import pixel_rays
 from ..recordings.schema import Truth

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agent.facts import DIRECTIONS, ORDERS, RELATIONS, SIDES, Facts
+from ..agent.dygeovln.facts import DIRECTIONS, ORDERS, RELATIONS, SIDES, Facts
 from ..sim import phrases, unseen_phrases
 from ..sim.labels import COLORS, OBJECTS, ROOMS
 from ..sim.references import Reference, Relation

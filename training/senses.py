@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from ..agent.percept import Percept, token_depths
-from ..agent.perception import Perception
+from ..agent.dygeovln.percept import Percept, token_depths
+from ..agent.dygeovln.perception import Perception
+from ..agent.dygeovln.sight import Sight
 from ..agent.shapes import COLUMNS, DEPTH_SIZE, ROWS, TOKENS
-from ..agent.sight import Sight
 from ..sim.simulator import Simulator
 from .labels import CONCEPTS, Labels, true_motion
 

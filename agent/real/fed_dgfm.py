@@ -4,11 +4,11 @@ import numpy as np
 from torch import Tensor
 
 from ...recordings.geometry import Intrinsics, Lens, camera_pose, in_pixels
+from ..dygeovln.percept import Percept, Pose
+from ..dygeovln.perception import Perception
+from ..dygeovln.sight import Sight
 from ..encoders import resized
-from ..percept import Percept, Pose
-from ..perception import Perception
 from ..shapes import DEPTH_SIZE
-from ..sight import Sight
 
 
 class FedSight:

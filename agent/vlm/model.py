@@ -17,12 +17,12 @@ from transformers import AutoImageProcessor, AutoModelForImageTextToText, AutoTo
 from ...recordings.errors import NavLensError
 from ..devices import device, to_device
 from ..downloads import model_folder
+from ..dygeovln.perception import Perception
+from ..dygeovln.pi3 import load_pi3
 from ..encoders import resized
 from ..language import Context, LanguageModel
 from ..layers import zero_linear
 from ..loading import shipped
-from ..perception import Perception
-from ..pi3 import load_pi3
 from ..pretrained import add_adapters, load_pretrained
 from ..settings import Options
 from ..shapes import COLUMNS, ROWS

@@ -9,7 +9,7 @@ from ...recordings.geometry import patch_points, transform
 from ...recordings.schema import Decision, FrameTokens
 from ..depth_sources import depth_source
 from ..devices import to_numpy
-from ..memory import Memory
+from ..dygeovln.memory import Memory
 from ..real.fed_dgfm import FedSight
 from ..settings import Settings
 from .model import Model

@@ -6,17 +6,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from navlens.agent.checkpoint import CONFIG, WEIGHTS, load_checkpoint, save_checkpoint
-from navlens.agent.concepts import Concepts
+from navlens.agent.dygeovln.concepts import Concepts
+from navlens.agent.dygeovln.facts import Facts, to_indexes
+from navlens.agent.dygeovln.memory import Memory
+from navlens.agent.dygeovln.model import Model
+from navlens.agent.dygeovln.motion import into_previous
+from navlens.agent.dygeovln.percept import Percept, Pose
+from navlens.agent.dygeovln.walk import ANCHORS, Walk
 from navlens.agent.encoders import Frames
-from navlens.agent.facts import Facts, to_indexes
 from navlens.agent.layers import from_patches, to_patches
-from navlens.agent.memory import Memory
-from navlens.agent.model import Model
-from navlens.agent.motion import into_previous
-from navlens.agent.percept import Percept, Pose
 from navlens.agent.settings import Settings
 from navlens.agent.shapes import DEPTH_SIZE, TOKENS
-from navlens.agent.walk import ANCHORS, Walk
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import camera_pose, transform
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.memory import Memory
-from navlens.agent.pruning import Candidates, prune, voxel_keys, voxel_levels
+from navlens.agent.dygeovln.memory import Memory
+from navlens.agent.dygeovln.pruning import Candidates, prune, voxel_keys, voxel_levels
 from navlens.agent.settings import Settings
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.schema import Fate, is_kept

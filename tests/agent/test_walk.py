@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.concepts import Concepts
-from navlens.agent.obstacles import RANGE_M, Obstacles
-from navlens.agent.people import People, crowding
-from navlens.agent.percept import Percept, Pose
-from navlens.agent.rooms import Rooms
+from navlens.agent.dygeovln.concepts import Concepts
+from navlens.agent.dygeovln.obstacles import RANGE_M, Obstacles
+from navlens.agent.dygeovln.people import People, crowding
+from navlens.agent.dygeovln.percept import Percept, Pose
+from navlens.agent.dygeovln.rooms import Rooms
+from navlens.agent.dygeovln.walk import IDLE_STEPS, MOST_TURNS, STUCK_STEPS, Walk
 from navlens.agent.shapes import CELL, COLUMNS, DEPTH_SIZE, ROWS, TOKENS
-from navlens.agent.walk import IDLE_STEPS, MOST_TURNS, STUCK_STEPS, Walk
 from navlens.recordings.geometry import pixel_rays
 from navlens.recordings.schema import Action
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from navlens.agent import pi3
+from navlens.agent.dygeovln import pi3
 from navlens.agent.loading import load_agent
 from navlens.agent.navid4d import config as navid4d_config
 from navlens.agent.navid4d import model as navid4d

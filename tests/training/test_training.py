@@ -6,9 +6,9 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.agent.facts import to_indexes
+from navlens.agent.dygeovln.facts import to_indexes
+from navlens.agent.dygeovln.model import Model
 from navlens.agent.loading import load_agent
-from navlens.agent.model import Model
 from navlens.agent.shapes import COLUMNS, ROWS
 from navlens.recordings.errors import NavLensError
 from navlens.recordings.geometry import heading_of
@@ -17,7 +17,7 @@ from navlens.sim import phrases, unseen_phrases
 from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
 from navlens.training.command import Request, train
-from navlens.training.imitation import Classroom, draw, imitation_losses
+from navlens.training.dygeovln.imitation import Classroom, draw, imitation_losses
 from navlens.training.labels import CONCEPTS, label_frame
 from navlens.training.muon import orthogonalised
 from navlens.training.optimiser import Stage

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from navlens.agent.memory import Memory
+from navlens.agent.dygeovln.memory import Memory
 from navlens.agent.settings import Settings
 from navlens.recordings.geometry import camera_pose, transform, unproject
 from navlens.recordings.recording import Recording

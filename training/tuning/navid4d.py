@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ...agent.devices import fast_math, to_device
-from ...agent.facts import to_indexes
+from ...agent.dygeovln.facts import to_indexes
 from ...agent.language import PADDING, Context, Mark, padded
 from ...agent.navid4d.config import NO_ACTION
 from ...agent.navid4d.model import Model, Viewing

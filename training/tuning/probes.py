@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ...agent.facts import Facts
+from ...agent.dygeovln.facts import Facts
 from ...agent.language import PADDING
 from ...agent.shapes import COLUMNS, ROWS
 from ..labels import CONCEPTS

@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from ...agent.percept import sorted_patches
+from ...agent.dygeovln.percept import sorted_patches
 from ...agent.shapes import COLUMNS, ROWS
 from ...sim.scene import Scene
 from ..labels import Labels

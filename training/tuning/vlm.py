@@ -17,7 +17,7 @@ from ...agent.shapes import CHUNK, DEPTH_SIZE
 from ...agent.vlm.model import Config, Model
 from ...agent.vlm.stream import Stream
 from ...recordings.schema import is_kept
-from ..dygeovln import Budget, train_geometry
+from ..dygeovln.stages import Budget, train_geometry
 from .course import Course
 from .journeys import Journey, Lens
 

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from ..agent.facts import Facts
-from ..sim.loading import load_scene
-from ..sim.routes import beyond, centre, floor_distance
-from ..sim.scene import Door, Scene
-from ..sim.tasks import HOME_SEEDS
+from ...agent.dygeovln.facts import Facts
+from ...sim.loading import load_scene
+from ...sim.routes import beyond, centre, floor_distance
+from ...sim.scene import Door, Scene
+from ...sim.tasks import HOME_SEEDS
 
 LOOKING_M = 5.0  # what looking around a room costs, as a walk
 UNLIKELY = 0.12

@@ -12,9 +12,9 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..recordings.errors import NavLensError
-from .devices import dtype
-from .shapes import COLUMNS, ROWS
+from ...recordings.errors import NavLensError
+from ..devices import dtype
+from ..shapes import COLUMNS, ROWS
 
 HEAD_WIDTH, PATCH_PX, ROPE_BASE = 64, 14, 100.0
 ENCODER_REGISTERS, REGISTERS = 4, 5

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .layers import mlp
+from ..layers import mlp
 
 # Metres forward, metres left, radians left: turns with and without a step, and slides along an obstacle.
 TURNS = [(ahead, 0.0, math.radians(degrees)) for ahead in (0.0, 0.25) for degrees in range(-30, 31, 3)]

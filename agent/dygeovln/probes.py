@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from ..recordings.schema import Attention
-from .devices import fast_math, to_numpy
-from .dygeovln import Thought, read
-from .encoders import encode_frames
+from ...recordings.schema import Attention
+from ..devices import fast_math, to_numpy
+from ..encoders import encode_frames
+from .agent import Thought, read
 from .model import Model
 from .walk import ANCHORS
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..recordings.geometry import camera_pose, transform
+from ...recordings.geometry import camera_pose, transform
+from ..shapes import CELL, COLUMNS
 from .percept import Pose, sorted_patches
-from .shapes import CELL, COLUMNS
 
 HORIZON = 12  # steps
 PERSONAL_SPACE_M = 0.68

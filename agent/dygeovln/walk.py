@@ -4,14 +4,14 @@ from collections import deque
 
 import numpy as np
 
-from ..recordings.geometry import camera_pose, pixel_rays, transform
-from ..recordings.schema import Action
+from ...recordings.geometry import camera_pose, pixel_rays, transform
+from ...recordings.schema import Action
+from ..shapes import CELL, COLUMNS, DEPTH_SIZE, ROWS
 from .concepts import Concepts
 from .obstacles import Obstacles
 from .people import STRIDE_M, TURN, People, crowding
 from .percept import ANGLES, Percept, Pose
 from .rooms import Rooms
-from .shapes import CELL, COLUMNS, DEPTH_SIZE, ROWS
 
 PAST_ACTIONS = 6
 STATE_WIDTH = PAST_ACTIONS * 4 + 23

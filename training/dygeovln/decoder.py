@@ -12,14 +12,14 @@ from safetensors import safe_open
 from safetensors.torch import load, save
 from tqdm import tqdm
 
-from ..agent.decoder import Decoder
-from ..agent.model import Model
-from ..episodes.workers import worker_pool
+from ...agent.dygeovln.decoder import Decoder
+from ...agent.dygeovln.model import Model
+from ...episodes.workers import worker_pool
+from ..labels import CONCEPTS
+from ..optimiser import Stage, save_whole
+from ..senses import NoisyLabels, RealSense
 from .imitation import Classroom, draw, imitation_losses
-from .labels import CONCEPTS
 from .lessons import SAMPLE, Lesson
-from .optimiser import Stage, save_whole
-from .senses import NoisyLabels, RealSense
 
 BATCH, REAL_IN_BATCH = 256, 8
 REPLAY_LESSONS = 2500

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from .layers import Block, from_patches, mlp
-from .shapes import CELL
+from ..layers import Block, from_patches, mlp
+from ..shapes import CELL
 
 
 class DepthHead(nn.Module):

@@ -11,18 +11,18 @@ from PIL import Image
 from safetensors.torch import load_file
 from torch import Tensor
 
-from ..agent.perception import Perception
-from ..agent.shapes import DEPTH_SIZE
-from ..recordings.geometry import heading_of
-from ..recordings.schema import Action
-from ..sim.loading import load_scene
-from ..sim.references import FLAT
-from ..sim.routes import centre
-from ..sim.scene import Door, Scene
-from ..sim.simulator import Simulator
-from ..sim.tasks import HOME_SEEDS
-from .labels import label_frame, true_motion
-from .optimiser import save_whole
+from ...agent.dygeovln.perception import Perception
+from ...agent.shapes import DEPTH_SIZE
+from ...recordings.geometry import heading_of
+from ...recordings.schema import Action
+from ...sim.loading import load_scene
+from ...sim.references import FLAT
+from ...sim.routes import centre
+from ...sim.scene import Door, Scene
+from ...sim.simulator import Simulator
+from ...sim.tasks import HOME_SEEDS
+from ..labels import label_frame, true_motion
+from ..optimiser import save_whole
 
 PAIRS_PER_HOME = 16
 

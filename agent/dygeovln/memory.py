@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..recordings.schema import Fate, MemoryChange, is_kept
+from ...recordings.schema import Fate, MemoryChange, is_kept
+from ..settings import Settings
 from .pruning import Candidates, Verdict, prune, voxel_levels
-from .settings import Settings
 
 
 class Memory:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from ..encoders import SPELLINGS, TEXT_WIDTH, Text
+from ..layers import mlp
 from .concepts import Concepts
-from .encoders import SPELLINGS, TEXT_WIDTH, Text
 from .facts import choices
-from .layers import mlp
 
 WIDTH = 192
 

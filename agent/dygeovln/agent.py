@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..recordings.geometry import focal_px
-from ..recordings.schema import Action, Attention, Decision, FrameTokens, Observation
-from .checkpoint import Checkpoint
-from .control.pilot import Pilot
+from ...recordings.geometry import focal_px
+from ...recordings.schema import Action, Attention, Decision, FrameTokens, Observation
+from ..checkpoint import Checkpoint
+from ..control.pilot import Pilot
+from ..encoders import encode_text
+from ..loading import load_control
+from ..settings import Settings
+from ..shapes import COLUMNS, ROWS
 from .decoder import Output
-from .encoders import encode_text
-from .loading import load_control
 from .memory import Memory
 from .model import Model
 from .percept import Percept
-from .settings import Settings
-from .shapes import COLUMNS, ROWS
 from .sight import Sight
 from .walk import ANCHORS, Walk
 

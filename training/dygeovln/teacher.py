@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agent.shapes import CHUNK
-from ..agent.walk import ANCHORS, Walk
-from ..recordings.geometry import forward, heading_of, wrap
-from ..recordings.schema import Action
-from ..sim.expert import LOOK_AHEAD_M, STOP_WITHIN_M, steer
-from ..sim.navigation import DistanceField
-from ..sim.routes import beyond, centre, floor_distance, outward
-from ..sim.scene import Door, Item
-from ..sim.simulator import Simulator
+from ...agent.dygeovln.walk import ANCHORS, Walk
+from ...agent.shapes import CHUNK
+from ...recordings.geometry import forward, heading_of, wrap
+from ...recordings.schema import Action
+from ...sim.expert import LOOK_AHEAD_M, STOP_WITHIN_M, steer
+from ...sim.navigation import DistanceField
+from ...sim.routes import beyond, centre, floor_distance, outward
+from ...sim.scene import Door, Item
+from ...sim.simulator import Simulator
+from ..errands import Errand
 from .dodging import dodge
-from .errands import Errand
 from .exploring import LOOKING_M, chance, ways_from
 
 TURNS = {"left": np.pi / 2, "right": -np.pi / 2, "behind": np.pi}

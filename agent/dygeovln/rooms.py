@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..shapes import BEARINGS
 from .percept import ANGLES, Pose
-from .shapes import BEARINGS
 
 SAME_DOOR_M = 0.95
 IN_DOORWAY_M = 0.85  # any closer, the camera sees the next room and no door frame

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from ..recordings.geometry import camera_pose, transform
+from ...recordings.geometry import camera_pose, transform
+from ..shapes import BEARINGS
 from .percept import HEADINGS, Pose
-from .shapes import BEARINGS
 
 BAND_M = (-1.0, 0.3)  # above the camera, which is 1.25 m high
 FRAMES = 40

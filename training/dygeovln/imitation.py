@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..agent.decoder import Decoder, Output
-from ..agent.devices import device, dtype, fast_math
-from ..agent.percept import ANGLES
+from ...agent.devices import device, dtype, fast_math
+from ...agent.dygeovln.decoder import Decoder, Output
+from ...agent.dygeovln.percept import ANGLES
+from ..senses import Sense
 from .lessons import SAMPLE, Answer, Lesson, Pupil
-from .senses import Sense
 
 CHUNK_WEIGHTS = torch.tensor([1.0, 0.15, 0.1, 0.05])
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from ..shapes import BEARINGS
 from .percept import HEADINGS
-from .shapes import BEARINGS
 from .walk import LANE_ROW, SURROUNDINGS_WIDTH
 
 GOAL_WIDTH = 10

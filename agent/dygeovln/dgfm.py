@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from .layers import Block, from_patches, mlp, to_patches, zero_linear
+from ..layers import Block, from_patches, mlp, to_patches, zero_linear
+from ..shapes import CELL
 from .motion import CameraHead, Motion, into_previous
 from .pi3 import Pi3
-from .shapes import CELL
 
 POINT_WIDTH = 48
 REACHES = (0.7, 2.0, 8.0)  # of the point-map transformer's levels, in patches: fine to coarse

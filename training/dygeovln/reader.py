@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from ..agent.encoders import Text, encode_text
-from ..agent.facts import to_indexes
-from ..agent.reader import Reader
-from .labels import CONCEPTS
-from .optimiser import Stage
-from .sayings import Saying, sample_saying
+from ...agent.dygeovln.facts import to_indexes
+from ...agent.dygeovln.reader import Reader
+from ...agent.encoders import Text, encode_text
+from ..labels import CONCEPTS
+from ..optimiser import Stage
+from ..sayings import Saying, sample_saying
 
 WORDS_A_GROUP, GROUPS_A_BATCH = 240, 4
 Group = tuple[Text, Tensor, Tensor]  # equally long sayings, each word's leg, and (B, legs, facts) or -100

@@ -6,8 +6,8 @@ from collections.abc import MutableMapping
 import numpy as np
 import torch
 
-from ..recordings.geometry import Lens
-from .devices import fast_math, to_device
+from ...recordings.geometry import Lens
+from ..devices import fast_math, to_device
 from .motion import polish
 from .percept import Percept
 from .perception import Perception, Seen

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..recordings.geometry import Lens, pixel_rays
+from ...recordings.geometry import Lens, pixel_rays
+from ..devices import to_device, to_numpy
+from ..encoders import IMAGE_WIDTH, LEVELS, Frames, encode_frames
+from ..layers import Block, mlp, to_patches
+from ..shapes import CELL, DEPTH_SIZE, TOKENS
 from .concepts import Concepts
 from .depth import DepthHead
-from .devices import to_device, to_numpy
 from .dgfm import DGFM, Encoded, Geometry
-from .encoders import IMAGE_WIDTH, LEVELS, Frames, encode_frames
-from .layers import Block, mlp, to_patches
 from .percept import Percept, token_depths
 from .pi3 import Pi3
-from .shapes import CELL, DEPTH_SIZE, TOKENS
 
 WIDTH = 128
 LEVEL_WIDTH = 80

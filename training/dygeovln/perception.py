@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..agent.devices import device, dtype, fast_math, to_device
-from ..agent.encoders import Frames
-from ..agent.layers import to_patches
-from ..agent.motion import ANCHORS, into_previous
-from ..agent.perception import Fused, Perception, Seen
-from ..agent.shapes import DEPTH_SIZE
-from ..recordings.geometry import pixel_rays
-from ..sim.simulator import Body
+from ...agent.devices import device, dtype, fast_math, to_device
+from ...agent.dygeovln.motion import ANCHORS, into_previous
+from ...agent.dygeovln.perception import Fused, Perception, Seen
+from ...agent.encoders import Frames
+from ...agent.layers import to_patches
+from ...agent.shapes import DEPTH_SIZE
+from ...recordings.geometry import pixel_rays
+from ...sim.simulator import Body
+from ..labels import CONCEPTS
+from ..optimiser import Stage
 from .frames import home_pairs, walk_pairs
-from .labels import CONCEPTS
-from .optimiser import Stage
 
 BATCH_PAIRS, WALK_PAIRS = 8, 2
 RAYS = pixel_rays(*DEPTH_SIZE, Body().hfov_deg)

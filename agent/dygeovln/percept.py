@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..recordings.geometry import forward, wrap
-from .shapes import BEARINGS, CELL, ROWS
+from ...recordings.geometry import forward, wrap
+from ..shapes import BEARINGS, CELL, ROWS
 
 ANGLES = (np.arange(BEARINGS) + BEARINGS // 2) % BEARINGS * 2 * np.pi / BEARINGS - np.pi  # of each bearing
 HEADINGS = np.stack([np.cos(ANGLES), np.sin(ANGLES)], 1)  # the same, as unit vectors forward and left

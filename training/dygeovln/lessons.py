@@ -8,21 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agent.facts import Facts, to_indexes
-from ..agent.memory import Memory
-from ..agent.percept import ANGLES
-from ..agent.settings import Settings
-from ..agent.shapes import BEARINGS, CHUNK
-from ..agent.walk import ANCHORS, CROWDING_ROW, STATE_WIDTH, SURROUNDINGS_WIDTH, WHEREABOUTS_WIDTH, Walk
-from ..recordings.schema import Action
-from ..sim.labels import STRUCTURE
-from ..sim.loading import load_scene
-from ..sim.scene import Scene
-from ..sim.simulator import Simulator
-from ..sim.tasks import CROWD_SIZES, HOME_SEEDS
-from .errands import Outing, sample_outing
-from .labels import CONCEPTS, label_frame
-from .senses import Sense
+from ...agent.dygeovln.facts import Facts, to_indexes
+from ...agent.dygeovln.memory import Memory
+from ...agent.dygeovln.percept import ANGLES
+from ...agent.dygeovln.walk import (
+    ANCHORS,
+    CROWDING_ROW,
+    STATE_WIDTH,
+    SURROUNDINGS_WIDTH,
+    WHEREABOUTS_WIDTH,
+    Walk,
+)
+from ...agent.settings import Settings
+from ...agent.shapes import BEARINGS, CHUNK
+from ...recordings.schema import Action
+from ...sim.labels import STRUCTURE
+from ...sim.loading import load_scene
+from ...sim.scene import Scene
+from ...sim.simulator import Simulator
+from ...sim.tasks import CROWD_SIZES, HOME_SEEDS
+from ..errands import Outing, sample_outing
+from ..labels import CONCEPTS, label_frame
+from ..senses import Sense
 from .teacher import Shown, Teacher
 
 CONTEXT = 190  # tokens kept of each step's context; the bias makes attention over them unbiased

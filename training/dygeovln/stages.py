@@ -7,16 +7,16 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 
-from ..agent.devices import device
-from ..agent.downloads import download_encoders
-from ..agent.model import Model
-from ..agent.perception import Perception
-from ..episodes.workers import worker_pool
-from .collect import collect_walks
+from ...agent.devices import device
+from ...agent.downloads import download_encoders
+from ...agent.dygeovln.model import Model
+from ...agent.dygeovln.perception import Perception
+from ...episodes.workers import worker_pool
+from ..collect import collect_walks
+from ..labels import CONCEPTS
+from ..optimiser import Stage
 from .decoder import collect_real, train_decoder
-from .labels import CONCEPTS
 from .lessons import Lesson
-from .optimiser import Stage
 from .perception import train_perception
 from .reader import train_reader
 

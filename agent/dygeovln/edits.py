@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..recordings.schema import Change, Fate, MemoryChange
+from ...recordings.schema import Change, Fate, MemoryChange
+from ..settings import Settings
 from .memory import Memory
 from .pruning import Candidates
-from .settings import Settings
 
 
 class EditedMemory(Memory):

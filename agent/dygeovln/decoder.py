@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ..layers import mlp
+from ..shapes import BEARINGS, CHUNK
 from . import clues
 from .concepts import Concepts
 from .facts import choices
-from .layers import mlp
-from .shapes import BEARINGS, CHUNK
 from .steering import GOAL_WIDTH, Steering, locate_goal
 from .walk import ANCHORS, CROWDING_ROW, LANE_ROW, STATE_WIDTH
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..recordings.schema import Fate, is_kept
-from .settings import Settings
+from ...recordings.schema import Fate, is_kept
+from ..settings import Settings
 
 LEVELS = 3  # voxel edges are voxel_m * 2**level
 TYPICAL_DEPTH_M = 2.5

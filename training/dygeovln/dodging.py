@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..agent.people import HORIZON, TURN, crowding
-from ..agent.percept import Pose
-from ..agent.walk import Walk
-from ..recordings.geometry import forward
-from ..recordings.schema import Truth
-from ..sim.navigation import DistanceField
-from ..sim.simulator import Simulator
+from ...agent.dygeovln.people import HORIZON, TURN, crowding
+from ...agent.dygeovln.percept import Pose
+from ...agent.dygeovln.walk import Walk
+from ...recordings.geometry import forward
+from ...recordings.schema import Truth
+from ...sim.navigation import DistanceField
+from ...sim.simulator import Simulator
 
 ANGLES = np.arange(-11, 13) * TURN
 CROWDING_COST, TURN_COST, WAITING_COST = 75.0, 0.3, 4.0  # in steps

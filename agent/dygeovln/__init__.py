@@ -1,0 +1,1 @@
+"""The small DyGeoVLN. Its geometry and pruning also serve the one on a VLM."""

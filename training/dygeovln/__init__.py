@@ -1,0 +1,1 @@
+"""Training the small DyGeoVLN: its perception, its reader and its decoder."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import io
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any
+from typing import Any, Iterator
 
 import numpy as np
 from PIL import Image
 
+from .errors import NavLensError
 from .schema import Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth
 
 JPEG_QUALITY = 90
@@ -17,6 +19,23 @@ _RECORDS = {
     record.__name__: record
     for record in (Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth)
 }
+_TYPES = {
+    "int": int,
+    "bool": int,
+    "float": (int, float),
+    "str": str,
+    "dict": dict,
+    "tuple": tuple,
+    **_RECORDS,
+}
+# Of each array, by its field. A letter is the same size throughout a record.
+_SHAPES = {
+    "points": "rc3", "norms": "rc", "labels": "rc", "ids": "n", "fates": "n", "displaced_by": "n",
+    "word_weights": "w", "token_ids": "n", "token_weights": "n", "depth_weights": "rc",
+    "pooled_weights": "f5", "samples": "sn2", "action_probs": "a4", "agent_from_camera": "44",
+    "position": "3", "world_from_camera": "44", "people": "p4",
+}  # fmt: skip
+_INDEXES = ("labels", "ids", "fates", "displaced_by", "token_ids")
 
 
 @dataclass(frozen=True)
@@ -47,12 +66,23 @@ class StoredStep:
             depth_m = self.depth_mm.astype(np.float32) / 1000
             step = replace(step, decision=replace(step.decision, depth_m=depth_m))
         if image and self.jpeg is not None:
-            step = replace(step, rgb=np.array(self.picture().convert("RGB")))
+            with self._decoding():
+                step = replace(step, rgb=np.array(self.picture().convert("RGB")))
         return step
 
     def picture(self) -> Image.Image:
         """The camera's picture, of which only the size has been read so far."""
-        return Image.open(io.BytesIO(self.jpeg or b""), formats=["JPEG"])
+        with self._decoding():
+            return Image.open(io.BytesIO(self.jpeg or b""), formats=["JPEG"])
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, Image.DecompressionBombError) as error:
+            raise NavLensError(
+                f"The picture of step {self.step.index} is damaged. Record it again."
+            ) from error
 
 
 def encode(record: Any) -> tuple[str, bytes]:
@@ -87,6 +117,33 @@ def decode(text: str, arrays: bytes) -> Any:
         return plain
 
     return json.loads(text, object_hook=typed)
+
+
+def check(record: Any) -> None:
+    """Raises ValueError unless a record from a file has the types and shapes that the schema states."""
+    sizes = {"2": 2, "3": 3, "4": 4, "5": 5}
+    for field in fields(record) if is_dataclass(record) else ():
+        value, shape = getattr(record, field.name), _SHAPES.get(field.name, "")
+        if isinstance(value, np.ndarray) and "ndarray" in str(field.type):
+            wanted = tuple(map(sizes.setdefault, shape, value.shape))
+            is_valid = not shape or (value.ndim == len(shape) and value.shape == wanted)
+            is_valid &= value.dtype.kind in "iu" or field.name not in _INDEXES
+        else:
+            is_valid = _is_of(str(field.type), value)
+        if not is_valid:
+            raise ValueError(f"{field.name} is no {field.type}")
+
+
+def _is_of(annotation: str, value: Any) -> bool:
+    """An annotation is read as text, as Python 3.8 cannot evaluate these."""
+    if value is None:
+        return annotation.endswith("| None")
+    name, _, inner = annotation.partition(" | ")[0].partition("[")
+    if not isinstance(value, _TYPES.get(name, ())):
+        return False
+    if name in _RECORDS:
+        check(value)
+    return name != "tuple" or all(_is_of(inner.rpartition(", ...]")[0], each) for each in value)
 
 
 def _numeric(dtype: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Iterator
 
@@ -15,27 +14,34 @@ from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap_ros2.decoder import DecoderFactory
 
 from . import messages
-from .codec import StoredStep, decode
+from .codec import StoredStep, check, decode
 from .errors import NavLensError
 from .recording import Recording
-from .schema import Header, Step
+from .schema import Decision, Header, Step
 
+MAX_STEPS = 100_000
 MAX_STEP_BYTES = 64 * 2**20
+MAX_TOKENS = 50_000_000
+MAX_PIXELS = 4096 * 4096
+MAX_RATIO, MAX_FURTHER_BYTES = 20, 512 * 2**20  # of what a file unpacks to, against its size
 _READ_TOPICS = (messages.HEADER, messages.STEP, messages.END, messages.IMAGE, messages.DEPTH)
 # What the parsers raise on bytes that are cut off or altered.
 _BAD_BYTES = (
     McapError, zstandard.ZstdError, struct.error, ValueError, LookupError, TypeError, AttributeError,
-    OverflowError, MemoryError,
+    OverflowError, MemoryError, RecursionError, NavLensError,
 )  # fmt: skip
 
 
+class _TooLarge(Exception):
+    """Says which limit a file passes."""
+
+
 def open_recording(path: str | Path) -> Recording:
-    recording = Reader(Path(path)).catch_up()
+    reader = Reader(Path(path))
+    recording = reader.catch_up()
     if not recording.complete:
-        recording.warnings.append(
-            f"{Path(path).name} has no ending: it is still being written, or was cut off or damaged. "
-            f"Its first {len(recording)} steps are whole."
-        )
+        why = reader.excess or "has no ending: it is still being written, or was cut off or damaged"
+        recording.warnings.append(f"{Path(path).name} {why}. Its first {len(recording)} steps are whole.")
     return recording
 
 
@@ -44,9 +50,10 @@ class Reader:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.excess = ""  # the limit at which reading stopped, if it did
         self._recording: Recording | None = None
         self._offset = 0  # where the last whole chunk ends
-        self._schemas: dict[int, Schema] = {}
+        self._unpacked = 0  # bytes, up to there
         self._channels: dict[int, Any] = {}
 
     def catch_up(self) -> Recording:
@@ -71,30 +78,45 @@ class Reader:
         ).records
         if not self._offset:
             _check_format(records, self.path)
-        with suppress(*_BAD_BYTES):  # the recording then has no ending
-            for chunk in (self._decoded(record) for record in records if isinstance(record, Chunk)):
-                if self._recording is None:
-                    self._recording = Recording(_record(chunk[messages.HEADER], Header), self.path)
-                elif messages.END in chunk:
-                    ending = _record(chunk[messages.END], dict)
-                    if ending["steps"] == len(self._recording):
-                        self._recording.stop_reason = str(ending["stop_reason"])
+        try:
+            for chunk in (record for record in records if isinstance(record, Chunk)):
+                size = zstandard.frame_content_size(chunk.data)
+                if size > MAX_STEP_BYTES:
+                    raise _TooLarge(f"has a step of over {MAX_STEP_BYTES >> 20} MiB")
+                if self._unpacked + size > MAX_RATIO * file.tell() + MAX_FURTHER_BYTES:
+                    raise _TooLarge(f"unpacks to over {MAX_RATIO} times its size, and is not read to its end")
+                if chunk.compression != "zstd" or size < 0 or not self._take(self._decoded(chunk)):
                     break
-                else:
-                    self._recording.append(_stored_step(chunk))
-                self._offset = file.tell()
+                self._offset, self._unpacked = file.tell(), self._unpacked + size
+        except _TooLarge as error:
+            self.excess = str(error)
+        except _BAD_BYTES:
+            pass  # the recording then has no ending
+
+    def _take(self, chunk: dict[str, Any]) -> bool:
+        """Whether more may follow."""
+        recording = self._recording
+        if recording is None:
+            self._recording = Recording(_record(chunk[messages.HEADER], Header), self.path)
+        elif messages.END in chunk:
+            ending = _record(chunk[messages.END], dict)
+            if ending["steps"] == len(recording) and isinstance(ending["stop_reason"], str):
+                recording.stop_reason = ending["stop_reason"]
+            return False
+        else:
+            stored = _stored_step(chunk)
+            _check_sizes(stored, recording.token_grid)
+            recording.append(stored)
+        return True
 
     def _decoded(self, chunk: Chunk) -> dict[str, Any]:
-        """A chunk's messages by topic, once its checksum has passed."""
-        if chunk.compression != "zstd" or not 0 <= zstandard.frame_content_size(chunk.data) <= MAX_STEP_BYTES:
-            raise ValueError("not a chunk of ours")
+        """A chunk's messages by topic, once its checksum has passed. They are read by our own schemas."""
         decoded = {}
         for record in breakup_chunk(chunk, validate_crc=True):
-            if isinstance(record, Schema):
-                self._schemas[record.id] = record
-            elif isinstance(record, Channel) and record.topic in _READ_TOPICS:
-                decoder = DecoderFactory().decoder_for("cdr", self._schemas[record.schema_id])
-                self._channels[record.id] = record.topic, decoder
+            if isinstance(record, Channel) and record.topic in _READ_TOPICS:
+                name = messages.TYPES[record.topic]
+                schema = Schema(id=1, name=name, encoding="ros2msg", data=messages.definition(name).encode())
+                self._channels[record.id] = record.topic, DecoderFactory().decoder_for("cdr", schema)
             elif isinstance(record, Message) and record.channel_id in self._channels:
                 topic, decoder = self._channels[record.channel_id]
                 decoded[topic] = decoder(record.data)
@@ -134,6 +156,7 @@ def _record(message: Any, expected: type) -> Any:
     record = decode(message.json, bytes(message.arrays))
     if not isinstance(record, expected):
         raise TypeError(f"expected a {expected.__name__}")
+    check(record)
     return record
 
 
@@ -144,3 +167,19 @@ def _stored_step(chunk: dict[str, Any]) -> StoredStep:
         None if image is None else bytes(image.data),
         None if depth is None else np.frombuffer(depth.data, "<u2").reshape(depth.height, depth.width),
     )
+
+
+def _check_sizes(stored: StoredStep, token_grid: tuple[int, int]) -> None:
+    decision, count = stored.step.decision or Decision(), stored.step.index + 1
+    rows, columns = decision.tokens.norms.shape if decision.tokens else token_grid
+    width, height = (0, 0) if stored.jpeg is None else stored.picture().size
+    for found, most, what in (
+        (count, MAX_STEPS, "steps"),
+        (count * rows * columns, MAX_TOKENS, "tokens"),
+        (width * height, MAX_PIXELS, "pixels in a picture"),
+    ):
+        if found > most:
+            raise _TooLarge(f"has over {most:,} {what}")
+    for ids in (decision.memory and decision.memory.ids, decision.attention and decision.attention.token_ids):
+        if ids is not None and len(ids) and not 0 <= ids.min() <= ids.max() < count * rows * columns:
+            raise ValueError("a token that has not been seen")

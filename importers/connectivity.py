@@ -4,21 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, RootModel
+from pydantic import BaseModel, Field, RootModel
 
 from ..recordings.errors import NavLensError
 from ..recordings.runs import FloorGraph, scene_name
 from .finding import walk
-from .vlnce import parse
+from .vlnce import Coordinate, parse
 
 CAMERA_HEIGHT_M = 1.39  # the median, for the viewpoints that state none
 
 
 class _Viewpoint(BaseModel):
-    pose: list[FiniteFloat] = Field(min_length=16, max_length=16)  # row-major, Z up, at the camera
+    pose: list[Coordinate] = Field(min_length=16, max_length=16)  # row-major, Z up, at the camera
     included: bool = True
     unobstructed: list[bool]
-    height: FiniteFloat | None = None
+    height: Coordinate | None = None
 
 
 def find_graph(scene: str, folders: Iterable[Path | None]) -> FloorGraph | None:

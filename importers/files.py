@@ -6,6 +6,7 @@ import io
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from pydantic_core import from_json
 from ..recordings.errors import NavLensError
 
 MAX_BYTES = 2**30
+MAX_RATIO, ANY_RATIO_BYTES = 100, 2**22  # of a .gz's text to its size. The published ones have 5 to 10
 MAX_DAMAGED_LINES = 100
 MAX_TITLE_LINES = 30
 _SPACE = re.compile(r"[\s,\x00\x1a\ufeff]*")
@@ -26,15 +28,17 @@ def read_text(path: Path, head: int | None = None) -> str:
     """A file's text, unzipped if it is a .gz. With `head`, only that many bytes are read."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            content = bytearray()
+            content, most_unzipped = bytearray(), max(MAX_RATIO * path.stat().st_size, ANY_RATIO_BYTES)
             while not (head and content) and (block := file.read(head or 2**20)):
                 content += block
                 if len(content) > MAX_BYTES:
                     raise NavLensError(f"{path} holds more than {MAX_BYTES >> 30} GiB. Split it up.")
+                if path.suffix.lower() == ".gz" and len(content) > most_unzipped:
+                    raise NavLensError(f"{path} unzips to over {MAX_RATIO} times its size. Unzip it first.")
         return content.decode(json.detect_encoding(content), errors="ignore" if head else "strict")
     except UnicodeDecodeError as error:
         if error.reason == "unexpected end of data":  # cut off in the middle of a character
-            return error.object[: error.start].decode()
+            return error.object[: error.start].decode(error.encoding)
         raise NavLensError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise NavLensError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
@@ -84,7 +88,8 @@ def _whole_part(path: Path, text: str, error: ValueError, warnings: list[str]) -
         value = from_json(text.encode(), allow_partial=True)
     except ValueError:
         value = None
-    if not isinstance(value, dict | list) or len(value) < 2:
+    is_one_row = isinstance(value, dict) and not any(isinstance(x, dict | list) for x in value.values())
+    if not isinstance(value, dict | list) or len(value) < 2 or is_one_row:
         raise NavLensError(f"{path} is not whole JSON: {error}. Mend it, or write it again.") from error
     last = value.popitem()[0] if isinstance(value, dict) else value.pop() and len(value) + 1
     warnings.append(
@@ -108,7 +113,7 @@ def table_rows(
     lines = islice(io.StringIO(text, newline=""), skipped + 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     named = max(index for index, name in enumerate(header) if name.strip()) + 1
-    if repeated := {name for name in header if name.strip() and header.count(name) > 1}:
+    if repeated := {name for name, count in Counter(header).items() if name.strip() and count > 1}:
         raise NavLensError(f"{path} has several columns named {min(repeated)}. Keep one of them.")
     end = skipped + 1
     try:

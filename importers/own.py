@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from ..recordings.errors import NavLensError
-from ..recordings.runs import Result, Run, naming
+from ..recordings.runs import SHARES, Result, Run, naming
 from .finding import OWN_EPISODES, OWN_PLAN
+from .rows import MAX_MAGNITUDE
 
 _RESULT = TypeAdapter(Result)
 _PLAN = TypeAdapter(dict[str, Any])
@@ -19,8 +22,8 @@ def read_own(name: str, folder: Path) -> Run:
     results, damaged = [], []
     for file in sorted((folder / OWN_EPISODES).glob("*.json")):
         try:
-            results.append(_RESULT.validate_json(file.read_bytes()))
-        except (OSError, ValidationError):
+            results.append(_checked(_RESULT.validate_json(file.read_bytes())))
+        except (OSError, ValueError, OverflowError):
             damaged.append(file.name)
     warnings = [f"Left out, as damaged: {', '.join(damaged)}."] if damaged else []
     try:
@@ -61,6 +64,24 @@ def own_run(folder: Path, plan: dict[str, Any], results: Sequence[Result], warni
         "seed": str(plan.get("seed")),
     }
     return Run(folder.name, folder, "NavLens", scored, conditions=conditions, warnings=warnings)
+
+
+def _checked(result: Result) -> Result:
+    """Raises ValueError unless its numbers are of a size and a count that an episode can have."""
+    positions = [*result.path, *result.reference, *([] if result.goal is None else [result.goal])]
+    scores = [*result.metrics.items(), *result.estimates.items()]
+    numbers = chain(
+        *positions, result.headings, result.distances_m, result.collisions, result.contacts,
+        [result.steps or 0, result.success_m, result.shortest_m or 0], (x or 0 for _, x in scores),
+    )  # fmt: skip
+    if (
+        not (abs(np.fromiter(numbers, float)) < MAX_MAGNITUDE).all()
+        or {*map(len, positions)} - {3}
+        or {len(result.headings), len(result.distances_m)} - {0, len(result.path)}
+        or not all(0 <= (score or 0) <= 1.001 for name, score in scores if name in SHARES)
+    ):
+        raise ValueError(f"{result.id} is no episode's result")
+    return result
 
 
 def _recording(folder: Path, result: Result) -> str | None:

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel, ValidationError
 
 from ..recordings.errors import NavLensError
 from .files import read_text
+from .rows import MAX_MAGNITUDE
 
 MAX_STEPS = 500
 # The fields of the simulator's `Body`, from each benchmark's task configuration.
@@ -24,8 +25,8 @@ BODIES: dict[str, dict[str, Any]] = {
     },
 }  # fmt: skip
 
-Position = tuple[float, float, float]
-Parsed = TypeVar("Parsed", bound=BaseModel)
+Coordinate = Annotated[float, Field(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
+Position = tuple[Coordinate, Coordinate, Coordinate]
 
 
 class _Model(BaseModel):
@@ -50,7 +51,7 @@ class DatasetEpisode(_Model):
     episode_id: str
     scene_id: str
     start_position: Position
-    start_rotation: tuple[float, float, float, float]  # x, y, z, w
+    start_rotation: tuple[Coordinate, Coordinate, Coordinate, Coordinate]  # x, y, z, w
     instruction: Instruction
     goals: list[Goal] | None = None  # a test split has none
     reference_path: list[Position] | None = None  # the viewpoints that the instruction was written for
@@ -60,7 +61,7 @@ class DatasetEpisode(_Model):
     @property
     def shortest_m(self) -> float | None:
         stated = self.info and self.info.geodesic_distance
-        return stated if stated and 0 < stated < math.inf else None
+        return stated if stated and 0 < stated < MAX_MAGNITUDE else None
 
     @property
     def start_heading(self) -> float:
@@ -69,11 +70,11 @@ class DatasetEpisode(_Model):
 
 
 class _Episodes(_Model):
-    episodes: Annotated[list[DatasetEpisode], Field(min_length=1)]
+    episodes: Annotated[list[DatasetEpisode], Field(min_length=1, fail_fast=True)]
 
 
 class _Walk(_Model):
-    locations: Annotated[list[Position], Field(min_length=1)]
+    locations: Annotated[list[Position], Field(min_length=1, fail_fast=True)]
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def find_scene(folder: Path, scene_id: str, prefer_obj: bool = False) -> Path | 
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
-def parse(path: Path, model: type[Parsed], expected: str) -> Parsed:
+def parse[Parsed: BaseModel](path: Path, model: type[Parsed], expected: str) -> Parsed:
     try:
         return model.model_validate_json(read_text(path))
     except ValidationError as error:

@@ -149,7 +149,7 @@ def _largest_series(paths: list[Path]) -> dict[Key, Path]:
 
 def _with_gaps(keys: list[Key], is_checked: bool) -> list[Key]:
     """With the numbers that a regular stride says are missing, unless they would be most of them."""
-    if len(keys) < 2 or len({key[:-1] for key in keys}) > 1 or any(key[-1] % 1 for key in keys):
+    if len(keys) < 2 or len({key[:-1] for key in keys}) > 1 or any(key[-1] != int(key[-1]) for key in keys):
         return keys
     numbers = [int(key[-1]) for key in keys]
     gaps = Counter(after - before for before, after in pairwise(numbers))

@@ -1,6 +1,7 @@
 """What every kind of footage is read into."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -18,6 +19,7 @@ PICTURE_FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM")
 MAX_PIXELS = 8192 * 8192
 LONGEST_SIDE = 1920  # a larger picture is scaled down to this
 NAMED = 8  # in a list of what is missing
+_TOO_LARGE = f"A picture has more than {MAX_PIXELS:,} pixels. Scale the pictures down."
 
 
 @dataclass(frozen=True)
@@ -108,15 +110,26 @@ def read_depth(source: Path | IO[bytes], unit_m: float) -> np.ndarray:
         return given.metres(np.asarray(image), unit_m)
 
 
-def open_picture(source: Path | IO[bytes]) -> Image.Image:
-    refusal = NavLensError(f"A picture has more than {MAX_PIXELS:,} pixels. Scale the pictures down.")
+@contextmanager
+def open_picture(source: Path | IO[bytes]) -> Iterator[Image.Image]:
+    """Raises OSError for any damage, also while the picture is decoded."""
     try:
-        image = Image.open(source, formats=PICTURE_FORMATS)
+        with Image.open(source, formats=PICTURE_FORMATS) as image:
+            check_pixels(*image.size)
+            image.verify()  # decoding passes over a PNG's checksums
+        with Image.open(source, formats=PICTURE_FORMATS) as image:
+            yield image
+    except NavLensError:
+        raise
     except Image.DecompressionBombError:
-        raise refusal from None
-    if image.width * image.height > MAX_PIXELS:
-        raise refusal
-    return image
+        raise NavLensError(_TOO_LARGE) from None
+    except Exception as error:  # each of Pillow's decoders has errors of its own
+        raise OSError(error) from error
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise NavLensError(_TOO_LARGE)
 
 
 def fitted(image: Image.Image, longest_side: int = LONGEST_SIDE) -> np.ndarray:
@@ -135,5 +148,5 @@ def inside(folder: Path, name: str) -> Path:
 def _if_readable(read: Callable[[Path], np.ndarray], path: Path | None) -> np.ndarray | None:
     try:
         return read(path) if path else None
-    except (OSError, ValueError, SyntaxError):  # Pillow raises the last for a broken PNG
+    except OSError:
         return None

@@ -1,6 +1,7 @@
 """A bag's colour pictures, each with the depth and the pose of its moment."""
 
 import io
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ from ...recordings import axes, given
 from ...recordings.errors import NavLensError
 from ...recordings.geometry import Intrinsics
 from .bags import messages
-from .frames import Footage, Frame, Options, fitted, missing, read_depth, read_picture, upright
+from .frames import Footage, Frame, Options, check_pixels, fitted, missing, read_depth, read_picture, upright
 from .tum import nearest
 
 PICTURES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
@@ -50,7 +51,8 @@ def read_bag(path: Path, options: Options) -> Footage:
         stamps[topic].append(stamp.sec + stamp.nanosec / 1e9 or logged_s)
         if kind == "CameraInfo":
             matrix = np.reshape(message.k if hasattr(message, "k") else message.K, (3, 3))
-            if matrix[0, 0] > 0 and message.width and message.height:  # else it is not calibrated
+            is_calibrated = np.isfinite(matrix).all() and min(matrix.diagonal()[:2]) > 2
+            if is_calibrated and message.width and message.height:
                 lenses[topic] = Intrinsics.of(matrix, (message.width, message.height))
         elif kind.endswith("Image"):
             (depths if _is_depth(topic, message) else colours).add(topic)
@@ -139,7 +141,7 @@ def _pose(message: Any) -> np.ndarray | None:
     pose = getattr(message.pose, "pose", message.pose)
     at, turn = pose.position, pose.orientation
     values = [at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w]
-    if not np.isfinite(values).all() or not any(values[3:]):
+    if not (np.isfinite(values).all() and 0.01 < math.hypot(*values[3:]) < 100):
         return None
     is_optical = "optical" in getattr(message, "child_frame_id", "")
     return axes.converted(axes.rigid(values[:3], values[3:]), "y", "opencv" if is_optical else "ros")
@@ -150,6 +152,9 @@ def _values(message: Any) -> np.ndarray:
         raise NavLensError(
             f"The bag's pictures are in {message.encoding}. Convert them to rgb8, with image_proc."
         )
+    check_pixels(message.width, message.height)
+    if not (message.width and message.height):
+        raise ValueError("it has no pixels")
     kind, channels, order = ENCODINGS[message.encoding.lower()]
     dtype = np.dtype("<>"[bool(message.is_bigendian)] + kind)
     rows = message.data.reshape(message.height, message.step)[:, : message.width * channels * dtype.itemsize]

@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from ...recordings import axes, given
 from ...recordings.errors import NavLensError
-from ..files import read_text
+from ..files import MAX_TITLE_LINES, read_text
 
 BEFORE_THE_START = -1  # begins a list in which each action led to its frame
 _ACTION_COLUMN = re.compile(r"\W*(gt.)?actions?(.id)?\W*", re.IGNORECASE)
@@ -39,10 +40,15 @@ def read_actions(path: Path) -> list[int]:
     if path.suffix.lower() == ".json":
         values = read_json(path)
         return taken_actions(_field(values, "action") if isinstance(values, dict) else values, path)
-    lines = read_text(path).splitlines()
-    for number, line in enumerate(lines):
+    with _refusing(path):
+        return _actions_in(read_text(path).splitlines(), path)
+
+
+def _actions_in(lines: list[str], path: Path) -> list[int]:
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         for delimiter in (each for each in ";\t," if each in line):
-            names, *rows = csv.reader(lines[number:], delimiter=delimiter)
+            rows = csv.reader(lines[number:], delimiter=delimiter)
+            names = next(rows)
             column = next((i for i, name in enumerate(names) if _ACTION_COLUMN.fullmatch(name)), None)
             if column is not None:
                 rows = [row for row in rows if "".join(row).strip()]
@@ -73,12 +79,15 @@ def taken_actions(values: Any, path: Path) -> list[int]:
 def table(path: Path) -> list[list[str]]:
     """The cells of each row that begins with a number, without comments or the titles above them."""
     rows = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        cells = _cells(line.partition("#")[0])
-        if cells and isinstance(_number_or_name(cells[0]), float):
-            rows.append(cells)
-        elif cells and rows:
-            raise NavLensError(f"Line {number} of {path} does not begin with a number. Repair or remove it.")
+    with _refusing(path):
+        for number, line in enumerate(read_text(path).splitlines(), 1):
+            cells = _cells(line.partition("#")[0])
+            if cells and isinstance(_number_or_name(cells[0]), float):
+                rows.append(cells)
+            elif cells and rows:
+                raise NavLensError(
+                    f"Line {number} of {path} does not begin with a number. Repair or remove it."
+                )
     return rows
 
 
@@ -129,6 +138,14 @@ def as_pose(row: Sequence[float] | np.ndarray, path: Path) -> np.ndarray | None:
             f"{path} holds a pose that is no rigid transform. Write camera-to-world, row by row."
         )
     return pose
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (csv.Error, ValueError) as error:  # the second for a number of thousands of digits
+        raise NavLensError(f"{path} has a cell that is far too long. Repair or remove it.") from error
 
 
 def _check_order(names: list[str], rows: list[list[str]], path: Path) -> None:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt, TypeAdapter, ValidationError
@@ -16,6 +18,7 @@ from .frames import Footage, Options, Shot, inside, of_files
 
 HFOV_DEG = 79.0  # both were rendered with it
 EPISODES_A_CHUNK = 1000
+MAX_VALUES = 5_000_000  # in an episode's Parquet file
 Episodes = Iterator[tuple[str, Callable[[Options], Footage]]]
 
 
@@ -60,17 +63,9 @@ def _read_streamvln(annotations: Path, row: _Annotation, _: Options) -> Footage:
 
 def _read_interndata(home: Path, row: _Episode, options: Options) -> Footage:
     """Of its cameras, the one that looks down least."""
-    import pyarrow
-    import pyarrow.parquet
-
     chunk, episode = f"chunk-{row.episode_index // EPISODES_A_CHUNK:03d}", f"episode_{row.episode_index:06d}"
     path, videos = home / "data" / chunk / f"{episode}.parquet", home / "videos" / chunk
-    try:
-        table = pyarrow.parquet.read_table(path).to_pydict()
-    except (OSError, pyarrow.ArrowException) as error:
-        raise NavLensError(
-            f"Cannot read {path}, which holds the episode's actions. Copy it again."
-        ) from error
+    table = _read_parquet(path)
     names = (folder.name for folder in videos.glob("observation.images.rgb.*"))
     cameras = [found for name in names if (found := re.search(r"(\d+)cm_(\d+)deg$", name))]
     if not cameras or "action" not in table:
@@ -79,8 +74,13 @@ def _read_interndata(home: Path, row: _Episode, options: Options) -> Footage:
             f"in videos/{chunk}/observation.images.rgb.125cm_0deg. Import a folder of its frames instead."
         )
     camera = min(cameras, key=lambda found: (int(found[2]), -int(found[1])))
-    actions = sidecars.taken_actions(np.ravel(table["action"]).tolist(), path)
-    poses = [sidecars.as_pose(pose, path) for pose in table.get(f"pose.{camera[0]}", ())]
+    try:
+        actions = sidecars.taken_actions(np.ravel(table["action"]).tolist(), path)
+        poses = [sidecars.as_pose(pose, path) for pose in np.array(table.get(f"pose.{camera[0]}", ()), float)]
+    except (ValueError, TypeError) as error:
+        raise NavLensError(
+            f"{path} must hold an action and a 4x4 pose in each row. Copy it again."
+        ) from error
     rgb, depth = (videos / f"observation.images.{kind}.{camera[0]}" for kind in ("rgb", "depth"))
     shots = [
         Shot(
@@ -95,6 +95,23 @@ def _read_interndata(home: Path, row: _Episode, options: Options) -> Footage:
     footage = Footage(f"{home.name}_{row.episode_index:06d}", instruction=_first(row.tasks), lens=HFOV_DEG)
     footage.camera_height_m = int(camera[1]) / 100
     return of_files(footage, shots, options.depth_unit_m or 0.001)
+
+
+def _read_parquet(path: Path) -> dict[str, Any]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path, page_checksum_verification=True) as file:
+            layout = file.metadata
+            parts = product(range(layout.num_row_groups), range(layout.num_columns))
+            if sum(layout.row_group(group).column(column).num_values for group, column in parts) > MAX_VALUES:
+                raise NavLensError(f"{path} holds over {MAX_VALUES:,} values. Give it one episode's rows.")
+            return file.read(use_threads=False).to_pydict()
+    except (OSError, ValueError, pyarrow.ArrowException) as error:
+        raise NavLensError(
+            f"Cannot read {path}, which holds the episode's actions. Copy it again."
+        ) from error
 
 
 def _first(instructions: list[str] | str) -> str:

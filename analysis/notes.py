@@ -32,12 +32,13 @@ class Notes:
             content = json.loads(self.file.read_bytes())
             if content["format_version"] > FORMAT_VERSION:
                 raise NavLensError(
-                    f"{self.file} holds notes from a newer NavLens. Update NavLens to use them."
+                    f"{self.file} has format version {content['format_version']}, from a newer NavLens. "
+                    f"This one reads up to version {FORMAT_VERSION}. Update NavLens to use those notes."
                 )
-            return {key: Note(tuple(note["tags"]), note["text"]) for key, note in content["notes"].items()}
+            return {key: _note(note["tags"], note["text"]) for key, note in content["notes"].items()}
         except FileNotFoundError:
             return {}
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise NavLensError(
                 f"The notes in {self.file} are damaged. Mend that file, or move it away to start afresh."
             ) from error
@@ -46,7 +47,7 @@ class Notes:
         """Replace one episode's note. Other pages and processes may be writing theirs."""
         from filelock import FileLock  # slow to import, and a report only reads
 
-        note = Note(tuple(dict.fromkeys(filter(None, map(str.strip, tags)))), text.strip())
+        note = _note(tags, text)
         if len(note.text) + sum(map(len, note.tags)) > MAX_CHARACTERS:
             raise NavLensError(f"A note and its tags may take {MAX_CHARACTERS:,} characters. Shorten them.")
         self.file.parent.mkdir(parents=True, exist_ok=True)
@@ -61,3 +62,9 @@ class Notes:
                 os.fsync(partial.fileno())
             os.replace(partial.name, self.file)
         return note
+
+
+def _note(tags: Iterable[str], text: str) -> Note:
+    """JSON can spell half a character, which no page or CSV file can hold."""
+    text, *tags = (each.strip().encode(errors="replace").decode() for each in (text, *tags))
+    return Note(tuple(dict.fromkeys(filter(None, tags))), text)

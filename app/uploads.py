@@ -9,6 +9,7 @@ from ..recordings.errors import NavLensError
 from .library import MAX_UPLOAD_MB
 
 MAX_FILES = 30_000
+MAX_DEPTH = 32  # of folders in folders
 MAX_KEPT_MB = 4 * MAX_UPLOAD_MB  # of all of a tab's drops
 
 
@@ -31,7 +32,16 @@ class Uploads:
         if self._kept_bytes + self._bytes > MAX_KEPT_MB * 2**20:
             raise NavLensError(f"This tab holds {MAX_KEPT_MB:,} MB of drops. Reload the page to free them.")
         path = inside(self._root / str(self._drops) / "footage", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            if not 0 < len(Path(name.replace("\\", "/")).parts) <= MAX_DEPTH:
+                raise ValueError(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(exist_ok=False)  # only the file system knows which names it takes
+            path.unlink()
+        except (OSError, ValueError) as error:
+            raise NavLensError(
+                f"{name[:80]!r} is dropped twice, or is a name that cannot be stored. Rename it."
+            ) from error
         return path
 
     def finish(self) -> Path:

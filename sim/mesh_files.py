@@ -21,12 +21,14 @@ from .obj_text import tidy
 
 MOST_BYTES = 1_000_000_000
 MOST_FACES = 5_000_000
+MOST_SURFACE_M2 = 100_000  # finding the floors takes memory and time by the square metre
+MOST_TEXTURE_PIXELS, MOST_PIXELS = 8192 * 8192, 1_000_000_000  # in one texture, and in all
 MOST_TEXELS = 150_000_000  # beyond this, textures are shrunk
 FURTHEST_M = 10_000  # further out, single precision blurs millimetres
 PLAIN = (0.8, 0.79, 0.76)  # for what has no colour
 COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 UNDECODABLE = (
-    "The textures of {} cannot be decoded: they are Basis-compressed, or damaged. "
+    "The textures of {} cannot be decoded: they are Basis-compressed, damaged or huge. "
     'For HM3D, use the "glb" download, not the "habitat" one with its .basis.glb files. For Matterport3D, '
     'use the OBJ in the "matterport_mesh" download. Otherwise export it with PNG or JPEG textures.'
 )
@@ -65,6 +67,8 @@ def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
             _check_glb(path.name, data)
         elif kind == "obj":
             data = tidy(data)
+        else:
+            _check_ply(data)
         scene = trimesh.load_scene(io.BytesIO(data), kind, companions, process=False)
         mesh = _merge(path.name, scene)
     except NavLensError:
@@ -90,6 +94,8 @@ def _check_glb(name: str, data: bytes) -> None:
     gltf = json.loads(data[20 : 20 + length])
     if packed := COMPRESSIONS.intersection(gltf.get("extensionsRequired", ())):
         raise NavLensError(f"{name} is compressed with {min(packed)}. Export it without mesh compression.")
+    if sum(each["count"] for each in gltf.get("accessors", ()) if "bufferView" not in each) > 3 * MOST_FACES:
+        raise ValueError("it states millions of values that it does not hold")
     for material in gltf.get("materials", ()):
         used = material.get("pbrMetallicRoughness", {}).get("baseColorTexture")
         texture = gltf["textures"][used["index"]] if used else {}
@@ -105,10 +111,18 @@ def _check_glb(name: str, data: bytes) -> None:
             raise NavLensError(UNDECODABLE.format(name))
 
 
+def _check_ply(data: bytes) -> None:
+    """trimesh takes as many of a text file's rows as there are."""
+    header, _, body = data.partition(b"end_header")
+    rows = sum(map(int, re.findall(rb"(?m)^element +\S+ +(\d+)", header)))
+    if b"format ascii" in header and body.strip().count(b"\n") + 1 < rows:
+        raise ValueError(f"it is cut off before the last of its {rows:,} rows")
+
+
 def _is_image(data: bytes) -> bool:
     try:
-        Image.open(io.BytesIO(data))
-    except OSError:
+        Image.open(io.BytesIO(data)).verify()
+    except Exception:  # each of Pillow's decoders has errors of its own
         return False
     return True
 
@@ -126,6 +140,8 @@ def _merge(name: str, scene: trimesh.Scene) -> Mesh:
     images: dict[int, Image.Image] = {}
     chunks = []
     for pose, part in placed:
+        if part.faces.min() < 0:
+            raise ValueError("a face has a negative index")
         colors, uv, image = _finish(part)
         if image is not None:
             images[id(image)] = image
@@ -140,13 +156,24 @@ def _merge(name: str, scene: trimesh.Scene) -> Mesh:
             f"{name} has vertices that are not numbers or lie {FURTHEST_M:,} or more "
             "from the origin. Centre it and scale it to metres."
         )
-    normals = trimesh.unitize(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    if (surface_m2 := np.linalg.norm(normals, axis=1).sum() / 2) > MOST_SURFACE_M2:
+        raise NavLensError(
+            f"{name} has {surface_m2:,.0f} square metres of surface and the limit is {MOST_SURFACE_M2:,}. "
+            "Scale it to metres, or crop it."
+        )
+    pixels = [image.width * image.height for image in images.values()]
+    if max(pixels, default=0) > MOST_TEXTURE_PIXELS or sum(pixels) > MOST_PIXELS:
+        raise NavLensError(
+            f"{name} has too large textures: the limit is {MOST_TEXTURE_PIXELS:,} pixels in one, "
+            f"and {MOST_PIXELS:,} in all. Scale them down."
+        )
     largest = 1 << min(int(np.log2(MOST_TEXELS / max(len(images), 1)) / 2), 12)
     textures = pack_textures(list(images.values()), largest)
     return Mesh(
         vertices=corners.reshape(-1, 3),
         faces=np.arange(3 * count, dtype=np.int32).reshape(-1, 3),
-        normals=np.asarray(normals, np.float32).repeat(3, 0),
+        normals=np.asarray(trimesh.unitize(normals), np.float32).repeat(3, 0),
         colors=colors.reshape(-1, 3),
         uv=np.nan_to_num(uv.reshape(-1, 2), posinf=0, neginf=0),
         texture=texture.astype(np.int32),

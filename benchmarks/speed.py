@@ -17,6 +17,7 @@ ROWS = {
     "speed_agent": ("live_step", "late_decision", "decoder"),
     "speed_page": ("bytes_a_step", "opening", "seeking", "live_lag", "launch"),
     "speed_simulator": ("rendering", "two_cores"),
+    "speed_features": ("features",),
 }
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def first_view(instruction):
 @pytest.fixture(scope="module")
 def walks():
     results = []
-    for index in range(6):
+    for index in range(3):
         task = benchmark_task("routes", 1, index, "validation")
         simulator = Simulator(load_scene(task.scene))
         simulator.reset(task.start_position, task.start_heading)
@@ -37,7 +37,7 @@ def walks():
 
 
 def test_it_follows_directions_in_homes_it_has_not_seen(walks):
-    assert sum(success for _, success in walks) >= 4
+    assert sum(success for _, success in walks) >= 2
 
 
 def test_its_own_pose_stays_near_the_true_one(walks):

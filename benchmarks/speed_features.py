@@ -1,0 +1,74 @@
+"""The last row of speed.py: other features on 50 steps and on 500, from the command line and from Python.
+
+The page runs the same functions as Python does, on a background thread.
+"""
+
+# pyright: reportMissingImports=false
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from long_walk import recorded
+from navlens.agent.settings import Settings
+from navlens.app.cli import main
+from navlens.episodes.lab import Lab
+from navlens.recordings.reader import open_recording
+from speed_agent import milliseconds
+
+SIZES = 50, 500
+COMMANDS = {
+    "inspect": "inspect {file}",
+    "import": "import {frames} --depth-model none --out {out}.mcap",
+    "fork": "fork {file} --step {last} --action stop --out {out}.mcap",
+    **{
+        kind: f"export {{file}} --to {{out}}.{kind}"
+        for kind in ("html", "mp4", "gif", "rrd", "ply", "glb", "png")
+    },
+}
+
+
+def features(work: Path) -> dict[str, Any]:
+    """Seconds. Each command also runs as a process, on the smaller size, which shows what starting costs."""
+
+    def seconds(run: Callable[[list[str]], object], command: str, steps: int) -> float:
+        with tempfile.TemporaryDirectory(dir=work) as out:
+            names = {
+                "file": recorded(work, steps),
+                "frames": _frames(work, steps),
+                "last": steps - 1,
+                "out": Path(out, "a"),
+            }
+            return milliseconds(partial(run, [word.format(**names) for word in command.split()])) / 1000
+
+    figures = {}
+    for name, command in COMMANDS.items():
+        alone = seconds(_alone, command, SIZES[0])
+        seconds(_here, command, SIZES[0])  # this imports what it needs
+        figures[name] = {"command": alone} | {steps: seconds(_here, command, steps) for steps in SIZES}
+    labs = {steps: Lab(open_recording(recorded(work, steps)), Settings()) for steps in SIZES}
+    return figures | {"lab": {n: milliseconds(partial(lab.census, n - 1)) / 1000 for n, lab in labs.items()}}
+
+
+def _alone(arguments: list[str]) -> None:
+    subprocess.run([Path(sys.executable).with_name("navlens"), *arguments], check=True, capture_output=True)
+
+
+def _here(arguments: list[str]) -> None:
+    with suppress(SystemExit), redirect_stdout(sys.stderr):  # `_alone` has shown that it succeeds
+        main(arguments)
+
+
+def _frames(work: Path, steps: int) -> Path:
+    folder = work / f"frames-{steps}"
+    if not folder.exists():
+        folder.mkdir()
+        recording = open_recording(recorded(work, steps))
+        for index in range(steps):
+            (folder / f"{index:04d}.jpg").write_bytes(recording.jpeg(index))
+    return folder

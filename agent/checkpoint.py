@@ -11,6 +11,7 @@ from safetensors.torch import load, save
 
 from ..recordings.errors import NavLensError
 from .pretrained import merge_adapters, trained
+from .settings import Options
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS = "config.json", "weights.safetensors"
@@ -28,6 +29,10 @@ class Checkpoint:
     kind: str
     model: Any
     sha256: str
+
+    def describe(self, name: str, settings: Options) -> dict[str, Any]:
+        """The `Header` fields of an agent that runs these weights."""
+        return {"agent": name, "weights_sha256": self.sha256, "settings": settings.model_dump()}
 
 
 def save_checkpoint(model: Any, folder: Path) -> None:

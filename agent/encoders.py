@@ -87,9 +87,17 @@ def encode_frames(
     )
 
 
+@cache
+def _places(model: Dinov2Model) -> Tensor:
+    """The class token and the positions, which DINOv2 would interpolate anew for every frame."""
+    first = F.pad(model.embeddings.cls_token, (0, 0, 0, ROWS * COLUMNS))
+    return first + model.embeddings.interpolate_pos_encoding(first, ROWS * PATCH_PX, COLUMNS * PATCH_PX)
+
+
 def _levels(pixels: Tensor) -> Tensor:
     model = _image_model()
-    hidden, levels = model.embeddings(pixels), []
+    patches, levels = model.embeddings.patch_embeddings(pixels), []
+    hidden = F.pad(patches, (0, 0, 1, 0)) + _places(model)
     for number, layer in enumerate(model.encoder.layer, 1):
         hidden = layer(hidden)
         if number in LEVELS:

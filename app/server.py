@@ -50,6 +50,10 @@ def serve(library: Library, host: str, port: int | None, open_browser: bool, pub
         if open_browser:
             # For a text browser, or one named in $BROWSER, this call lasts until that browser is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if library.first_tab == "live":  # while the browser loads the page
+            threading.Thread(
+                target=library.floor_plan, args=[library.demo.header.scene, "auto", 0.0], daemon=True
+            ).start()
         config = uvicorn.Config(
             app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
         )

@@ -18,13 +18,12 @@ from ..recordings.schema import Decision
 if TYPE_CHECKING:
     from ..agent.real.fed_dgfm import FedSight
 
-POSE_METHODS = ("auto", "odometry", "dgfm", "none")
 DEPTH_SIDE = 320  # the longest, as depth is stored
 
 
 @dataclass(frozen=True)
 class Method:
-    pose: str = "auto"  # one of `POSE_METHODS`. The first takes recorded poses, or else odometry
+    pose: str = "auto"  # recorded poses, or else odometry; or "odometry", "dgfm" or "none"
     depth_model: str = DEPTH_MODEL  # or "none"
 
 

@@ -61,7 +61,7 @@ class DyGeoVLN:
     thought: Thought  # behind the latest decision
 
     def __init__(self, name: str, checkpoint: Checkpoint, settings: Settings) -> None:
-        self._name, self._sha256 = name, checkpoint.sha256
+        self._facts = checkpoint.describe(name, settings)
         self.model: Model = checkpoint.model
         self.settings = settings
         self._pilot = (
@@ -78,12 +78,7 @@ class DyGeoVLN:
         self._instruction: str | None = None
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "agent": self._name,
-            "weights_sha256": self._sha256,
-            "settings": self.settings.model_dump(),
-            "token_labels": self.model.concepts.label_names,
-        }
+        return self._facts | {"token_labels": self.model.concepts.label_names}
 
     @torch.no_grad()
     def decide(self, observation: Observation) -> Decision:

@@ -24,7 +24,7 @@ class NaVid4D:
     """Each instruction begins a new video, as context tokens hold only for the words that chose them."""
 
     def __init__(self, name: str, checkpoint: Checkpoint, settings: Settings) -> None:
-        self._name, self._sha256, self._settings = name, checkpoint.sha256, settings
+        self._facts, self._settings = checkpoint.describe(name, settings), settings
         self._model: Model = checkpoint.model
         config = self._model.config
         self._chunk, self._grid = settings.chunk or config.chunk, (config.rows, config.columns)
@@ -42,12 +42,7 @@ class NaVid4D:
         self._instruction: str | None = None
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "agent": self._name,
-            "weights_sha256": self._sha256,
-            "settings": self._settings.model_dump(),
-            "depth_source": "recorded" if self.needs_depth else "estimated",
-        }
+        return self._facts | {"depth_source": "recorded" if self.needs_depth else "estimated"}
 
     @torch.no_grad()
     def decide(self, observation: Observation) -> Decision:

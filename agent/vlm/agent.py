@@ -24,7 +24,7 @@ class VlmDyGeoVLN:
             raise NavLensError(
                 "This agent gives no pixel goal, which control needs. Leave out --set control."
             )
-        self._name, self._sha256, self._settings = name, checkpoint.sha256, settings
+        self._facts, self._settings = checkpoint.describe(name, settings), settings
         self._model: Model = checkpoint.model
         self.reset()
 
@@ -38,7 +38,7 @@ class VlmDyGeoVLN:
         self._instruction: str | None = None
 
     def describe(self) -> dict[str, Any]:
-        return {"agent": self._name, "weights_sha256": self._sha256, "settings": self._settings.model_dump()}
+        return self._facts
 
     @torch.no_grad()
     def decide(self, observation: Observation) -> Decision:

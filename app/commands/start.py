@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +65,9 @@ def start(
     for problem in library.problems:
         typer.echo(f"Warning: {problem}", err=True)
 
+    gc.disable()  # these imports make a million objects and no garbage
     from ..server import serve
 
+    gc.freeze()
+    gc.enable()
     serve(library, host, port, not no_browser, public_url)

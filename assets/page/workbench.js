@@ -165,6 +165,7 @@ export function connect(visit, rerunFolder) {
   address = `visit/${visit}`;
   socket = new WebSocket(new URL(address, location.href.replace(/^http/, "ws")));
   socket.binaryType = "arraybuffer";
+  const firstFrame = new Promise((resolve) => $("workbench").addEventListener("drawn", resolve, { once: true }));
   let rrd = null; // Rerun's bytes come just ahead of the frame that they belong to
   socket.onmessage = ({ data }) => {
     if (data instanceof ArrayBuffer) return void (rrd = new Uint8Array(data));
@@ -189,7 +190,7 @@ export function connect(visit, rerunFolder) {
     onView((view) => {
       if (view !== "workbench" || started) return;
       started = true;
-      startViewers(visit, rerunFolder);
+      firstFrame.then(() => startViewers(visit, rerunFolder)); // or they would hold up the controls
     });
   };
 }

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import secrets
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Iterator
+from typing import IO, Any, Iterator
 
 import numpy as np
 from mcap.records import Schema
@@ -27,24 +29,38 @@ def refuse_existing(path: Path) -> None:
         raise NavLensError(f"{path} already exists. Choose another name, or delete it first.")
 
 
+@contextmanager
+def _appearing_whole(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that gets its name only once the block has written it."""
+    draft = path.with_name(f".navlens-{secrets.token_hex(6)}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        try:
+            os.link(draft, path)  # unlike a rename, it never overwrites
+        except OSError:  # or the file system has no links
+            refuse_existing(path)
+            draft.rename(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
 class Writer:
-    """Appends steps to a new file. It never overwrites one."""
+    """Appends steps to a new file. It never overwrites one, and never leaves one that does not open."""
 
     def __init__(self, path: Path, header: Header) -> None:
         self._path, self._header, self._steps = path, header, 0
-        self._schemas: dict[str, Schema] = {}
         refuse_existing(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("xb")
+            with _appearing_whole(path) as file:
+                self._begin(file)
+            self._file = path.open("r+b")
         except OSError as error:
             raise NavLensError(f"Cannot create {path}: {error.strerror}. Choose another place.") from error
         with self._writing():
-            self._mcap = _Mcap(self._file, chunk_size=2**30)
-            self._mcap.add_metadata(
-                messages.FORMAT_METADATA, {"format_version": str(messages.FORMAT_VERSION)}
-            )
-            self._record(messages.HEADER, header)
+            self._begin(self._file)  # the same bytes again, as MCAP's writer cannot change files
 
     def append(self, stored: StoredStep) -> None:
         step = stored.step
@@ -70,6 +86,12 @@ class Writer:
                 self._record(messages.END, {"stop_reason": stop_reason, "steps": self._steps})
                 self._mcap.finish()
                 self._file.close()
+
+    def _begin(self, file: IO[bytes]) -> None:
+        self._schemas: dict[str, Schema] = {}
+        self._mcap = _Mcap(file, chunk_size=2**30)
+        self._mcap.add_metadata(messages.FORMAT_METADATA, {"format_version": str(messages.FORMAT_VERSION)})
+        self._record(messages.HEADER, self._header)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -95,7 +95,9 @@ class LiveRun:
 
     def _refuse_if_ended(self) -> None:
         if self.state in ("failed", "closed"):
-            raise NavLensError("This episode has ended. Reset to start a new one.")
+            raise NavLensError(
+                f"{self.error or ''} This episode has ended. Reset to start a new one.".lstrip()
+            )
 
     def _instruct(self, text: str | None) -> None:
         self._refuse_if_ended()

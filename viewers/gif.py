@@ -1,5 +1,6 @@
 """A GIF as frames that can be scrubbed, which a browser cannot do."""
 
+import io
 import threading
 from pathlib import Path
 
@@ -16,7 +17,7 @@ class Gif:
         self._jpegs: list[bytes] = []
         self._lock = threading.Lock()
         try:
-            self._image = Image.open(path, formats=["GIF"])
+            self._image = Image.open(io.BytesIO(path.read_bytes()), formats=["GIF"])
             self._count: int = getattr(self._image, "n_frames", 1)
         except (OSError, IndexError, Image.DecompressionBombError) as error:
             raise NavLensError(f"{path.name} cannot be read as a GIF. Write it again.") from error

@@ -39,7 +39,7 @@ def home_seed(spec: str) -> int | None:
     return int(home[1]) if home else None
 
 
-_home = lru_cache(maxsize=8)(build_home)
+_home = lru_cache(maxsize=4)(build_home)
 
 
 @lru_cache(maxsize=2)

@@ -24,7 +24,7 @@ class Plan:
     metres_per_pixel: float
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def floor_plan(scene: Scene, floor_y: float | None = None) -> Plan:
     """The storey whose floor is at `floor_y`, or the one that the scene starts on."""
     floor_y = float(scene.start_position[1] if floor_y is None else floor_y)

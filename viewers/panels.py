@@ -113,9 +113,7 @@ def _figures(focus: Focus) -> list[tuple[str, str, str]]:
     figures, decision = [], focus.decision
     if (pooled := focus.pooled_weights) is not None:
         read = pooled.size + 2 * (focus.frame_size + 1)  # RGB and depth, each with a context token
-        figures.append(
-            ("Tokens read", f"{read:,}", f"for {2 * focus.frame_size * (len(pooled) + 1):,} patches")
-        )
+        figures.append(("Tokens read", f"{read:,}", f"of {2 * focus.frame_size * (len(pooled) + 1):,}"))
     elif decision.tokens is not None:
         figures.append(("Tokens kept", f"{focus.kept.sum():,}", f"of {focus.kept.size:,}"))
     if (milliseconds := decision.scalars.get("decide_ms")) is not None:
@@ -123,7 +121,7 @@ def _figures(focus: Focus) -> list[tuple[str, str, str]]:
     if decision.velocity:
         speed, turn = decision.velocity
         figures.append(("Velocity", f"{speed:.2f}", f"m/s, {np.degrees(turn):+.0f}°/s"))
-    if (leg := decision.scalars.get("leg")) is not None:
+    elif (leg := decision.scalars.get("leg")) is not None:
         figures.append(("Believed leg", f"{leg:.0f}", ""))
     if (error_m := focus.track.signals[focus.step.index].get((DRIFT, "error"))) is not None:
         figures.append(("Position error", f"{error_m:.2f}", "m"))

@@ -48,8 +48,9 @@ class Reconstruction:
 
     def __init__(self, track: Track) -> None:
         self._track = track
-        self._lens = track.recording.header.lens
-        detail = CAPTURED_DETAIL if track.recording.header.depth_source == "recorded" else 1
+        header = track.recording.header
+        self._lens = header.lens
+        detail = CAPTURED_DETAIL if header.depth_source == "recorded" and not header.simulator else 1
         self.voxel_m, self._width = VOXEL_M / detail, WIDTH * detail
         self._alive = np.empty(0, _POINT)
         self._views: set[tuple[float, ...]] = set()

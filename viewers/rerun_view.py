@@ -5,6 +5,7 @@ import uuid
 import numpy as np
 import rerun as rr
 import rerun.blueprint as rrb
+import rerun_bindings
 
 from . import palette, pictures
 from .focus import Focus
@@ -23,6 +24,7 @@ class RerunView:
     """
 
     def __init__(self, track: Track) -> None:
+        rerun_bindings.flush_and_cleanup_orphaned_recordings()  # or each closed view keeps two threads
         self.id = uuid.uuid4().hex
         self._track = track
         self._stream = rr.RecordingStream("navlens", recording_id=self.id, send_properties=False)
@@ -36,7 +38,7 @@ class RerunView:
         layout = plot, height_px, "attended" if attended else "depth"
         if layout != self._layout:  # first, or the viewer shows a layout of its own meanwhile
             self._layout = layout
-            self._stream.send_blueprint(_blueprint(*layout))
+            send_blueprint(self._stream, _blueprint(*layout))
         if camera := pictures.camera(focus):
             self._stream.log("camera", rr.Image(np.asarray(camera)), static=True)
         if attended:
@@ -73,6 +75,15 @@ def depth_image(depth_m: np.ndarray) -> rr.DepthImage:
     return rr.DepthImage(
         depth_m.astype(np.float32), meter=1.0, colormap="viridis", depth_range=(0, pictures.MAX_DEPTH_M)
     )
+
+
+def send_blueprint(stream: rr.RecordingStream, blueprint: rrb.Blueprint) -> None:
+    """As `stream.send_blueprint`, which leaves two threads behind for good each time."""
+    draft = rr.RecordingStream._from_native(rerun_bindings.new_blueprint("navlens", False, False, True))
+    draft.set_time("blueprint", sequence=0)
+    blueprint._log_to_stream(draft)
+    rerun_bindings.send_blueprint(draft.memory_recording().storage, True, True, stream.to_native())
+    draft.disconnect()
 
 
 def _plot_path(plot: str) -> str:

@@ -3,6 +3,7 @@ import re
 from html import unescape
 
 import numpy as np
+import psutil
 from navlens.recordings.recording import Recording
 from navlens.recordings.schema import Action, Decision, Header, Step
 from navlens.viewers import layers, palette, panels, pictures
@@ -91,3 +92,14 @@ def test_the_style_sheets_use_every_colour_of_the_palette_by_name(repository):
     sheets = "".join(path.read_text() for path in (repository / "assets/page").glob("*.css"))
     sheets += "var(--free) var(--unknown)"  # the legend of the occupancy names them in a loop
     assert all(f"var({name})" in sheets for name in re.findall(r"--[\w-]+", palette.css_variables()))
+
+
+def test_closed_rerun_views_leave_no_threads(walk):
+    track, counts = Track(walk([2])), []
+    track.catch_up()
+    for _ in range(8):
+        view = RerunView(track)
+        view.draw(Focus.plain(track, 0), "Confidence", 300)
+        view.close()
+        counts.append(psutil.Process().num_threads())
+    assert counts[-1] <= counts[2] + 4

@@ -11,7 +11,7 @@ from .. import palette, pictures
 from ..focus import Focus
 from ..narration import narrate
 from ..reconstruction import Reconstruction
-from ..rerun_view import TIMELINE, depth_image
+from ..rerun_view import TIMELINE, depth_image, send_blueprint
 from ..track import finite
 from ..viser_tokens import most_attended
 from .films import STEPS_PER_S
@@ -24,7 +24,8 @@ def write_rrd(path: Path, steps: Iterator[Focus], last: Focus) -> None:
     points, died = cloud.history()
     points = points[died > last.step.index]
     with rr.RecordingStream("navlens", send_properties=False) as stream:
-        stream.save(path, _blueprint([*track.plots()]))
+        encoded = stream.binary_stream()  # on a full disk, Rerun's own file sink says nothing or hangs
+        send_blueprint(stream, _blueprint([*track.plots()]))
         stream.log("world", rr.ViewCoordinates.RIGHT_HAND_Y_UP, static=True)
         for plot, lines in track.plots().items():
             for line in lines:
@@ -52,6 +53,7 @@ def write_rrd(path: Path, steps: Iterator[Focus], last: Focus) -> None:
                 stream.log("world/attention", rr.Points3D(attended, colors=palette.ATTENTION, radii=0.07))
             for (plot, line), value in track.signals[index].items():
                 stream.log(["signals", plot, line], rr.Scalars(value))
+        path.write_bytes(encoded.read() or b"")
 
 
 _LIFT = np.array([0, 0.1, 0])

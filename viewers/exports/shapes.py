@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+import trimesh.exchange.ply
 
 from ...recordings.errors import NavLensError
 from ...recordings.geometry import camera_matrix
@@ -23,7 +24,7 @@ def write_ply(path: Path, steps: Iterator[Focus], last: Focus) -> None:
     points, colors = cloud.at(last.step.index)
     if not len(points):
         raise NavLensError(NO_SURFACES)
-    trimesh.PointCloud(points, colors).export(path, "ply")
+    path.write_bytes(trimesh.exchange.ply.export_ply(trimesh.PointCloud(points, colors)))
 
 
 def write_glb(path: Path, steps: Iterator[Focus], last: Focus) -> None:

@@ -58,20 +58,9 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".navlens-", dir=path.parent) as folder:
             draft = Path(folder) / path.name
-            try:
-                yield draft
-            finally:
-                _check_room(draft)
+            yield draft
             draft.rename(path)
     except OSError as error:
         raise NavLensError(
             f"Cannot write {path}: {error.strerror or error}. Free some space, or export somewhere else."
         ) from error
-
-
-def _check_room(file: Path) -> None:
-    """Rerun writes on a thread of its own, and does not always tell that the disk has cut its file short."""
-    with file.open("ab") as stream:
-        size = stream.tell()
-        stream.write(bytes(2**16))
-        stream.truncate(size)

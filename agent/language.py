@@ -99,7 +99,7 @@ class Context:
             use_cache=True,
         ).last_hidden_state
 
-    def fork(self, lengths: Tensor | None = None) -> "Context":
+    def fork(self, lengths: Tensor | None = None) -> Context:
         """M copies of each sequence, cut to (B, M) lengths. By default, one whole copy."""
         lengths = self._next.new_full((len(self._next), 1), len(self)) if lengths is None else lengths
 

@@ -16,7 +16,7 @@ from .settings import Settings
 if TYPE_CHECKING:
     from .checkpoint import Checkpoint
 
-ASSETS, SHIPPED = Path(str(files("navlens.assets"))), ("dygeovln", "navid4d")
+ASSETS, SHIPPED = Path(str(files("navlens.assets"))), ("dygeovln",)
 _loading = threading.Lock()
 
 
@@ -26,6 +26,11 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
         if settings:
             raise NavLensError("The random agent has no settings. Leave out --set.")
         return RandomAgent()
+    if name == "navid4d" and not Path(name).is_dir():
+        raise NavLensError(
+            "No NaVid-4D weights ship yet. Run `navlens train --agent navid4d`, and then name "
+            "its folder: --agent runs/navid4d."
+        )
     folder = ASSETS / name if name in SHIPPED else Path(name)
     if not folder.is_dir():
         return _load_other(name, settings or {})
@@ -48,7 +53,7 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
         return DyGeoVLN(name, checkpoint, Settings.parse(settings or {}))
 
 
-def shipped(name: str) -> "Checkpoint":
+def shipped(name: str) -> Checkpoint:
     return _load((ASSETS / name).resolve())
 
 
@@ -82,13 +87,12 @@ def _load_other(name: str, settings: Mapping[str, str]) -> Agent:
     if re.fullmatch(r"[\w./]+:\w+", name):
         return Adapter(name, load_class(name, settings), settings)
     raise NavLensError(
-        f"{name} is no agent. "
-        "Choose dygeovln, navid4d, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
+        f"{name} is no agent. Choose dygeovln, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
     )
 
 
 @lru_cache(maxsize=6)
-def _load(folder: Path) -> "Checkpoint":
+def _load(folder: Path) -> Checkpoint:
     from .checkpoint import load_checkpoint
     from .devices import device
     from .encoders import load_encoders

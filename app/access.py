@@ -25,7 +25,7 @@ class Access:
     public_url: str = ""  # at a reverse proxy
 
     @classmethod
-    def of(cls, host: str, public_url: str = "") -> "Access":
+    def of(cls, host: str, public_url: str = "") -> Access:
         """`$NAVLENS_TOKEN` keeps the token the same from one start to the next."""
         if public_url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~-]+)*/?", public_url):
             raise NavLensError("--public-url must be an address such as https://lab.example/navlens.")

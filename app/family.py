@@ -23,22 +23,22 @@ KEPT_BRANCHES = 12  # of one episode, in memory. Their files stay, and open from
 class Diagnosis:
     goal: str
     causes: list[str]
-    found: dict[str, "Member"] = field(default_factory=dict)  # those that have been run
+    found: dict[str, Member] = field(default_factory=dict)  # those that have been run
 
 
 @dataclass(eq=False)
 class Member:
     inquiry: Inquiry
-    parent: "Member | None" = None
+    parent: Member | None = None
     outcome: Outcome | None = None  # of a branch, where there was a goal to judge it by
-    branches: list["Member"] = field(default_factory=list)
+    branches: list[Member] = field(default_factory=list)
     diagnosis: Diagnosis | None = None
 
     @property
     def recording(self) -> Recording:
         return self.inquiry.recording
 
-    def family(self) -> Iterator["Member"]:
+    def family(self) -> Iterator[Member]:
         return self.parent.family() if self.parent else self._descendants()
 
     def relatives(self) -> tuple[np.ndarray, ...]:
@@ -82,7 +82,7 @@ class Member:
 
         inquiry.background.start(Job("The diagnosis", is_asked_for=True), work)
 
-    def _adopt(self, branch: Recording, ending: Outcome | None) -> "Member":
+    def _adopt(self, branch: Recording, ending: Outcome | None) -> Member:
         inquiry = self.inquiry
         member = Member(Inquiry(branch, inquiry.library, inquiry.encoders, inquiry.background), self, ending)
         self.branches = [*self.branches, member][-KEPT_BRANCHES:]
@@ -91,7 +91,7 @@ class Member:
     def _new_path(self, kind: str) -> Path:
         return new_recording_path(self.recording.header.scene, kind)
 
-    def _descendants(self) -> Iterator["Member"]:
+    def _descendants(self) -> Iterator[Member]:
         yield self
         for branch in {*self.branches, *(self.diagnosis.found.values() if self.diagnosis else ())}:
             yield from branch._descendants()

@@ -50,7 +50,7 @@ class Inquiry:
         return World(self.recording)
 
     @cached_property
-    def replay(self) -> "Replay":
+    def replay(self) -> Replay:
         """For the background alone, as is `explainer`."""
         self.new_world()
         header, library = self.recording.header, self.library
@@ -68,7 +68,7 @@ class Inquiry:
         return Replay(self.recording, None if is_on_offer else shipped_name(header))
 
     @cached_property
-    def explainer(self) -> "Explainer":
+    def explainer(self) -> Explainer:
         from ..episodes.explaining import Explainer
 
         return Explainer(self.replay)

@@ -51,7 +51,7 @@ def run_routes(library: Library, screens: dict[str, Screen]) -> APIRouter:
         answer = cases.heading(report, row)
         try:
             recording = cases.frames_of(row.result)
-        except (NavLensError, OSError):  # the trace says why
+        except NavLensError, OSError:  # the trace says why
             recording = None
         if not isinstance(recording, Recording) or not (
             visit in screens and screens[visit].visit.answers_to(request.scope["role"])

@@ -20,7 +20,7 @@ class Sources:
     depth_model: str = DEPTH_MODEL
     hfov_deg: float | None = None
     stream: str | None = None  # a camera, an address or a video
-    robot: "Robot | None" = None
+    robot: Robot | None = None
 
     @property
     def agents(self) -> dict[str, tuple[str, dict[str, str]]]:

@@ -263,7 +263,7 @@ class Visit:
             self.background.close()
             self.uploads.close()
 
-    def _controls(self, text: str) -> "LiveRun | Spectator | Robot":
+    def _controls(self, text: str) -> LiveRun | Spectator | Robot:
         if self.stage.source == ROBOT and not self.is_local:
             raise NavLensError("Only a user on the machine that runs NavLens may set the robot going.")
         if self.stage.feed:

@@ -92,7 +92,7 @@ def plain_file(recording: Recording, is_lean: bool = False) -> Path:
 
 
 @contextmanager
-def plain_page(work: Path) -> Iterator[tuple[str, "queue.Queue[bytes | None]"]]:
+def plain_page(work: Path) -> Iterator[tuple[str, queue.Queue[bytes | None]]]:
     """Its address, and a queue whose bytes go to the socket /stream at once, up to a None."""
     app, outbox = FastAPI(), queue.Queue()
     app.mount("/page", StaticFiles(directory=FOLDER))

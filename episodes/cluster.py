@@ -36,9 +36,7 @@ Parcel = dict[str, Any]  # each file's place in Ray's object store, by its path 
 
 
 @contextmanager
-def ray_cluster(
-    address: str, most: int | None, environment: dict[str, str], cuda: bool
-) -> Iterator["Cluster"]:
+def ray_cluster(address: str, most: int | None, environment: dict[str, str], cuda: bool) -> Iterator[Cluster]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or Ray uploads the working folder, and installs it
     with redirect_stdout(sys.stderr):  # Ray prints a notice for each dead worker

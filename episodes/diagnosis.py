@@ -47,11 +47,11 @@ def swaps(recording: Recording) -> dict[str, Change]:
 
 
 def diagnose(
-    replay: "Replay",
+    replay: Replay,
     world: World,
     goal: Goal,
     new_path: Callable[[], Path],
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
 ) -> Iterator[tuple[str, Recording, Outcome]]:
     """Each cause, its branch and how that ended. An unchanged fork must first fail as the episode did."""
     recording = replay.recording

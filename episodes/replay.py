@@ -36,7 +36,7 @@ class Replay:
         if header.agent != "random" and not header.weights_sha256:
             raise NavLensError(
                 f"This episode was walked by {header.agent or 'an unnamed agent'}, which NavLens cannot run "
-                "again. Only those of dygeovln, navid4d and random can be replayed."
+                "again. Only those of our own agents can be replayed."
             )
         is_at_hand = (Path(header.agent) / "config.json").is_file()
         self._agent = agent or (header.agent if is_at_hand else shipped_name(header))

@@ -92,7 +92,7 @@ class Surveyor:
         return Decision(depth_m=depth_m, agent_from_camera=pose, tracking_lost=pose is None or None)
 
 
-def fed_sight(agent: Any, lens: Lens) -> "FedSight":
+def fed_sight(agent: Any, lens: Lens) -> FedSight:
     from ..agent.real.fed_dgfm import FedSight
 
     return FedSight(agent.model.perception, lens)

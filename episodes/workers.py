@@ -28,7 +28,7 @@ _SWEEP = "import shutil, sys, time; sys.stdin.read(); time.sleep(1); shutil.rmtr
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager

@@ -78,7 +78,7 @@ def number(value: Any) -> float:
         value = value.get("count")
     try:
         return float(value)
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         return math.nan
     except ValueError:
         return _spelled(unicodedata.normalize("NFKC", value).strip().lower())

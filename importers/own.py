@@ -23,12 +23,12 @@ def read_own(name: str, folder: Path) -> Run:
     for file in sorted((folder / OWN_EPISODES).glob("*.json")):
         try:
             results.append(_checked(_RESULT.validate_json(file.read_bytes())))
-        except (OSError, ValueError, OverflowError):
+        except OSError, ValueError, OverflowError:
             damaged.append(file.name)
     warnings = [f"Left out, as damaged: {', '.join(damaged)}."] if damaged else []
     try:
         plan = _PLAN.validate_json((folder / OWN_PLAN).read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         plan = {}
         warnings.append(f"{OWN_PLAN} is damaged, so the run's settings are unknown.")
     return replace(own_run(folder, plan, results, warnings), name=name)

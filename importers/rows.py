@@ -139,7 +139,7 @@ def _take_path(result: Result, entries: list[Any]) -> None:
         if points.dtype != float:  # whole numbers, or numbers in quotes
             points = points.astype(float)
             positions = points.tolist()
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         points = np.empty(0)
     if points.shape[1:] != (3,) or len(points) > MAX_POSITIONS or not (abs(points) < MAX_MAGNITUDE).all():
         result.warnings.append(

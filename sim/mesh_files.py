@@ -45,7 +45,7 @@ class _Companions(FilePathResolver):
     def get(self, name: str) -> bytes:
         try:
             data = super().get(name.replace("\\", "/"))  # as exporters on Windows write it
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self.missing.append(name)
             raise
         suffix = Path(name.strip()).suffix.lower()

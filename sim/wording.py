@@ -24,7 +24,7 @@ class Passage:
     passed: tuple[str, ...] = ()  # the landmarks on the way
 
     @classmethod
-    def of(cls, scene: Scene, leg: Leg, said: Reference) -> "Passage":
+    def of(cls, scene: Scene, leg: Leg, said: Reference) -> Passage:
         passed = tuple(item.category for item in landmarks(scene, leg) if _is_passed(leg, item))
         category = leg.target.category if isinstance(leg.target, Item) else None
         return cls(scene.rooms[leg.room].name, category, said, passed)

@@ -38,7 +38,7 @@ class Stage:
         updates: int,
         rate: float,
         work: Path,
-        accelerator: "Accelerator | None" = None,
+        accelerator: Accelerator | None = None,
     ) -> None:
         self._name, self.updates, self._rate, self._accelerator = name, updates, rate, accelerator
         self._state_file, self._log_file = work / f"{name}.safetensors", work / f"{name}.jsonl"
@@ -116,7 +116,7 @@ class Stage:
             print(json.dumps(line), file=log)
 
 
-def _average_gradients(weights: list[nn.Parameter], accelerator: "Accelerator") -> None:
+def _average_gradients(weights: list[nn.Parameter], accelerator: Accelerator) -> None:
     """By hand, as processes may use different weights in one update, and stages thaw different ones."""
     if accelerator.num_processes > 1:
         for weight in weights:

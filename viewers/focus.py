@@ -55,7 +55,7 @@ class Focus:
     relatives: tuple[np.ndarray, ...] = ()  # the true paths of its branches, and of its original
 
     @classmethod
-    def plain(cls, track: Track, index: int, look: Look = Look()) -> "Focus":  # noqa: B008 (it is frozen)
+    def plain(cls, track: Track, index: int, look: Look = Look()) -> Focus:  # noqa: B008 (it is frozen)
         return cls(track, track.recording[index], track.recording.census(index), look)
 
     @property

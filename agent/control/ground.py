@@ -30,6 +30,10 @@ def in_cells(points: np.ndarray) -> np.ndarray:
     return points / CELL_M + (-0.5, CELLS / 2 - 0.5)
 
 
+def clearance_m(grid: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return map_coordinates(grid[2], np.moveaxis(in_cells(points), -1, 0), order=1, mode="nearest")
+
+
 def goal_point(depth_m: np.ndarray, at: np.ndarray, hfov_deg: float, camera_height_m: float) -> np.ndarray:
     """Where to go for a pixel `at` x and y, from 0 to 1. The camera's height places one on the floor."""
     size = np.array(depth_m.shape[::-1])

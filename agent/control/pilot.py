@@ -8,10 +8,11 @@ import torch
 from ...recordings.schema import Action, Decision, Trajectories
 from ..devices import to_device, to_numpy
 from .diffusion import POINTS, Model
-from .ground import goal_point, ground_map
+from .ground import clearance_m, goal_point, ground_map
 from .mpc import follow
 
 SAMPLES = 16
+WIDE_M = 0.4  # a trajectory pays for passing nearer than this to what the picture shows
 
 
 class Pilot:
@@ -22,14 +23,15 @@ class Pilot:
         self._noise = to_device(torch.randn(SAMPLES, POINTS, 2, generator=torch.Generator().manual_seed(0)))
 
     def plan(self, depth_m: np.ndarray, at: np.ndarray, hfov_deg: float) -> Trajectories:
-        """To the pixel `at` x and y, from 0 to 1. It chooses the sample nearest to all others."""
+        """To the pixel `at` x and y, from 0 to 1. Of the clear ones, it chooses the most typical."""
         grid, goal = (
             ground_map(depth_m, hfov_deg, self._height_m),
             goal_point(depth_m, at, hfov_deg, self._height_m),
         )
         samples = to_numpy(self._head.sample(to_device(grid), to_device(goal).float(), self._noise))
+        tight = np.square(np.maximum(WIDE_M - clearance_m(grid, samples), 0)).mean(1)
         odd = np.linalg.norm(samples[:, None] - samples, axis=-1).mean((1, 2))
-        return Trajectories(np.pad(samples, ((0, 0), (1, 0), (0, 0))), int(odd.argmin()))
+        return Trajectories(np.pad(samples, ((0, 0), (1, 0), (0, 0))), int((tight + 0.05 * odd).argmin()))
 
     def steer(self, decision: Decision, size: tuple[int, ...], hfov_deg: float) -> Decision:
         """Turns on the spot, and stops, stay the high level's own."""

@@ -16,7 +16,7 @@ class Percept(NamedTuple):
     depth_m: np.ndarray  # DEPTH_SIZE
     tokens: np.ndarray  # (TOKENS, Concepts.width)
     token_depth_m: np.ndarray  # (TOKENS,)
-    pose: "Pose | None" = None  # only in a what-if, which hands the agent its true one
+    pose: Pose | None = None  # only in a what-if, which hands the agent its true one
 
 
 def sorted_patches(depth_m: np.ndarray) -> np.ndarray:
@@ -39,10 +39,10 @@ class Pose(NamedTuple):
         """(..., 3) points as metres forward, left and up from here."""
         return ((points - self.position) @ self._axes.T).astype(np.float32)
 
-    def moved(self, motion: np.ndarray) -> "Pose":
+    def moved(self, motion: np.ndarray) -> Pose:
         return Pose(self.position + motion[:2] @ self._axes[:2], self.heading + float(motion[2]))
 
-    def motion_to(self, other: "Pose") -> np.ndarray:
+    def motion_to(self, other: Pose) -> np.ndarray:
         """The inverse of `moved`."""
         return np.array([*self.localise(other.position)[:2], wrap(other.heading - self.heading)])
 

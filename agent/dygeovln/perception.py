@@ -29,7 +29,7 @@ class Seen(NamedTuple):
     semantic: Tensor  # (B, TOKENS, WIDTH)
     geometric: Encoded
 
-    def __call__(self, index: slice | Tensor) -> "Seen":
+    def __call__(self, index: slice | Tensor) -> Seen:
         """Some frames of the batch."""
         return Seen(self.semantic[index], Encoded(*(part[index] for part in self.geometric)))
 

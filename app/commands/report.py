@@ -68,7 +68,7 @@ def report(
     show(summary, lines, as_json)
 
 
-def report_lines(found: "Report") -> list[str]:
+def report_lines(found: Report) -> list[str]:
     from ...analysis.failures import GROUPS
     from ...analysis.metrics import LABELS
 
@@ -89,7 +89,7 @@ def report_lines(found: "Report") -> list[str]:
     return lines
 
 
-def _figure(figure: "Figure", episodes: int) -> str:
+def _figure(figure: Figure, episodes: int) -> str:
     text = f"{figure.value:8.3f}"
     if figure.low is not None:
         text += f"  95% interval {figure.low:.3f} to {figure.high:.3f}"

@@ -74,7 +74,7 @@ def run(
     show(*walk_report(episode.recording, scene_warnings(world)), as_json)
 
 
-def walk_report(recording: "Recording", warnings: list[str]) -> tuple[dict[str, Any], list[str]]:
+def walk_report(recording: Recording, warnings: list[str]) -> tuple[dict[str, Any], list[str]]:
     """The JSON and the lines that say how a simulated episode went."""
     truths = (recording.without_image(index).truth for index in range(len(recording)))
     path = [truth.position for truth in truths if truth]

@@ -91,7 +91,7 @@ def read_bag(path: Path, options: Options) -> Footage:
                 rgb = _rgb(message)
                 if at == wanted:
                     depth_m = _seen_through(_depth(newest, options.depth_unit_m), depth_lens, footage.lens)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 damaged.append(str(index))
             yield Frame(rgb, depth_m, cameras[index])
         footage.warnings += [missing("picture or depth", damaged)] if damaged else []

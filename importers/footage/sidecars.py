@@ -176,7 +176,7 @@ def _cells(line: str) -> list[str]:
 def _number_or_name(value: Any) -> Any:
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return value
 
 

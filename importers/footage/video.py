@@ -55,7 +55,7 @@ def read_video(path: Path, _: Options) -> Footage:
                     damaged += [str(count)] * (picture is None)
                     count += 1
                     yield Frame(picture)
-            except (FFmpegError, EOFError):
+            except FFmpegError, EOFError:
                 footage.warnings.append(
                     f"{path.name} is cut off after frame {count}, and was read up to there."
                 )

@@ -51,7 +51,7 @@ class Transport:
             reply, payload = worker.receive(self._stream)
         except TimeoutError:
             raise self._failure(f"gave no answer to `{name}` within {timeout_s:g} s, and was ended") from None
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise self._failure(f"died during `{name}`{self._exit_status()}") from None
         if "error" in reply:
             raise self._failure(f"failed during `{name}` with {reply['error']}", with_log=False)

@@ -89,14 +89,14 @@ class Piece(NamedTuple):
     seed: int
     frame: Frame = Frame()
 
-    def at(self, x: float, z: float, yaw: float = 0.0, y: float = 0.0) -> "Piece":
+    def at(self, x: float, z: float, yaw: float = 0.0, y: float = 0.0) -> Piece:
         return self._replace(frame=Frame(x, z, yaw, y))
 
-    def backed(self, x: float = 0.0, y: float = 0.0) -> "Piece":
+    def backed(self, x: float = 0.0, y: float = 0.0) -> Piece:
         """With its back to a wall that runs along the X axis."""
         return self.at(x, self.size[2] / 2 + (0.02 if y == 0 else 0), y=y)
 
-    def within(self, frame: Frame) -> "Piece":
+    def within(self, frame: Frame) -> Piece:
         return self._replace(frame=frame.at(*self.frame))
 
     def box(self, front_m: float = 0.0) -> Box:

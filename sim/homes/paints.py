@@ -12,12 +12,12 @@ class Paint(NamedTuple):
     tile_m: float = 1.0  # the texture's period; 0 fits it to the part
     glow: bool = False
 
-    def shade(self, factor: float) -> "Paint":
+    def shade(self, factor: float) -> Paint:
         """Darker below 1; above 1, that much of the way to white."""
         r, g, b = (c * factor if factor <= 1 else c + (255 - c) * (factor - 1) for c in self.rgb)
         return self._replace(rgb=(r, g, b))
 
-    def on(self, texture: str, tile_m: float = 1.0) -> "Paint":
+    def on(self, texture: str, tile_m: float = 1.0) -> Paint:
         return self._replace(texture=texture, tile_m=tile_m)
 
 

@@ -28,7 +28,7 @@ class Frame(NamedTuple):
     yaw: float = 0.0
     y: float = 0.0
 
-    def at(self, x: float, z: float, yaw: float = 0.0, y: float = 0.0) -> "Frame":
+    def at(self, x: float, z: float, yaw: float = 0.0, y: float = 0.0) -> Frame:
         sin, cos = math.sin(self.yaw), math.cos(self.yaw)
         return Frame(self.x + x * cos + z * sin, self.z - x * sin + z * cos, self.yaw + yaw, self.y + y)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from navlens.agent.control.ground import clearance_m, ground_map
 from navlens.agent.control.mpc import follow, roll_out
 from navlens.agent.control.pilot import Pilot
 from navlens.agent.loading import load_agent, load_control
@@ -53,7 +54,7 @@ def test_the_head_goes_around_a_box_that_stands_before_its_goal():
         .path
     )
     np.testing.assert_allclose(path[[0, -1]], [(0, 0), (4.5, 0)], atol=0.2)
-    assert abs(np.interp(2.2, *path.T)) > 0.45
+    assert clearance_m(ground_map(depth_m, 90, 1.25), path).min() > 0.15
 
 
 def test_a_driven_episode_is_drawn_replayed_and_answered_to_a_robot(tmp_path):

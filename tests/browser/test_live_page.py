@@ -263,5 +263,3 @@ def test_two_tabs_leave_each_other_alone_and_a_closed_one_is_freed(tab, app, ope
     other.page.close()
     tab.until(lambda: list(app.screens) == [tab.id] and run.recording.complete)
     assert run.state == "closed"
-
-

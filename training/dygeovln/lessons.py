@@ -81,7 +81,7 @@ class Answer(NamedTuple):
     goal: int
 
 
-Walker = Generator[np.ndarray, Answer, None]
+Walker = Generator[np.ndarray, Answer]
 
 
 class Pupil:

@@ -37,7 +37,7 @@ class Budget:
     lessons_per_shard: int = 16
 
     @classmethod
-    def scaled(cls, scale: float) -> "Budget":
+    def scaled(cls, scale: float) -> Budget:
         return cls(**{name: math.ceil(value * scale) for name, value in asdict(cls()).items()})
 
 

@@ -33,9 +33,7 @@ class Journey:
     questions: list[tuple[int, str, str]] = field(default_factory=list)  # a step, a question and its answer
     is_led: bool = True  # the expert walked it
     hfov_deg: float = 90.0
-    encoded: dict[str, "Tensor"] = field(
-        default_factory=dict
-    )  # what a student keeps in place of the pictures
+    encoded: dict[str, Tensor] = field(default_factory=dict)  # what a student keeps in place of the pictures
 
     def __len__(self) -> int:
         return len(self.steps["actions"])

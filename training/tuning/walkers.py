@@ -47,11 +47,11 @@ def advance(seed: str, lens: Lens, chunks: list[Chunk]) -> list[Stretch]:
 
 
 @cache
-def _herd(seed: str, lens: Lens, size: int) -> list[Generator[Stretch, Chunk, None]]:
+def _herd(seed: str, lens: Lens, size: int) -> list[Generator[Stretch, Chunk]]:
     return [_walk(Random(f"{seed} {index}"), lens) for index in range(size)]
 
 
-def _walk(rng: Random, lens: Lens) -> Generator[Stretch, Chunk, None]:
+def _walk(rng: Random, lens: Lens) -> Generator[Stretch, Chunk]:
     while True:
         scene = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}")
         for _ in range(ROUTES_PER_HOME):
@@ -62,7 +62,7 @@ def _walk(rng: Random, lens: Lens) -> Generator[Stretch, Chunk, None]:
 
 def _journey(
     scene: Scene, legs: list[Leg], references: list[Reference], rng: Random, lens: Lens
-) -> Generator[Stretch, Chunk, None]:
+) -> Generator[Stretch, Chunk]:
     simulator = Simulator(scene, Body(image_size=lens.image_size))
     simulator.reset(legs[0].start, legs[0].heading)
     guide = Guide(simulator, legs, [said.direction for said in references])

@@ -55,7 +55,7 @@ def slices(report: Report) -> dict[str, list[Slice]]:
 
 def _route_m(result: Result) -> float:
     """RxR-CE states no geodesic distance, so there it is the reference path's length. 0 if unknown."""
-    return result.shortest_m or sum(map(math.dist, result.reference, result.reference[1:]))
+    return result.shortest_m or sum(map(math.dist, result.reference, result.reference[1:], strict=False))
 
 
 def _words(text: str) -> set[str]:

@@ -26,7 +26,10 @@ def _count_from_the_start(text: bytes) -> bytes:
         if kind in counts:
             counts[kind] += 1
         elif kind == b"f":
-            corners = (b"/".join(map(_absolute, each.split(b"/"), counts.values())) for each in rest.split())
+            corners = (
+                b"/".join(map(_absolute, each.split(b"/"), counts.values(), strict=False))
+                for each in rest.split()
+            )
             lines[number] = b"f " + b" ".join(corners)
     return b"\n".join(lines)
 

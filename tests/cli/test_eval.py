@@ -102,7 +102,7 @@ def test_shuffling_gives_every_episode_other_words(texts, seed):
             shuffle_instructions(trials, seed)
         return
     dealt = [trial.instruction for trial in shuffle_instructions(trials, seed)]
-    assert sorted(dealt) == sorted(texts) and all(map(str.__ne__, dealt, texts))
+    assert sorted(dealt) == sorted(texts) and all(map(str.__ne__, dealt, texts, strict=False))
 
 
 def dataset_episode(episode_id, text="Go round the wall.", **changes):

@@ -63,7 +63,7 @@ class Classroom:
         waiting = self._waiting or [next(walker) for walker in self._walkers]
         output, _ = _run(self.decoder, np.stack(waiting)[:, 0], learning=False)
         parts = (output.action_logits[:, 0].argmax(1), output.event_logits > 0, output.goal)
-        answers = map(Answer, *(part.tolist() for part in parts))
+        answers = map(Answer, *(part.tolist() for part in parts), strict=False)
         self._waiting = [walker.send(answer) for walker, answer in zip(self._walkers, answers, strict=True)]
 
 

@@ -106,7 +106,7 @@ def _sayings(scene: Scene, legs: list[Leg], references: list[Reference], rng: Ra
     sayings = []
     for _ in range(REFERENCES):
         passages = [Passage.of(scene, leg, said) for leg, said in zip(legs, references, strict=True)]
-        references = list(map(another, legs, references))
+        references = list(map(another, legs, references, strict=False))
         for book in rng.choices((phrases, BOOK, WIDE_BOOK), (7, 2, 1), k=WORDINGS):
             speaker, first = Speaker(rng, book), passages[0]
             texts = [speaker.passage(passage, None) for passage in passages]

@@ -60,7 +60,7 @@ def frame_points(recording: Recording, index: int) -> tuple[np.ndarray, np.ndarr
     depth_m = step.decision.depth_m
     points = transform(recording.camera(step), unproject(depth_m, recording.header.lens).reshape(-1, 3))
     return points.astype(np.float32), np.reshape(
-        Image.fromarray(step.rgb).resize(depth_m.shape[::-1]), (-1, 3)
+        np.asarray(Image.fromarray(step.rgb).resize(depth_m.shape[::-1])), (-1, 3)
     )
 
 

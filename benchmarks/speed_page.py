@@ -200,6 +200,7 @@ def live_lag(work: Path) -> dict[str, Any]:
     with their_page(work) as (page, outbox):
         page.evaluate(STREAM)
         page.evaluate(WATCH_PLAIN, ["recording.steps.last", "window.canvas"])
+        assert page.context.browser
         other = page.context.browser.new_page(viewport={"width": 650, "height": 420})
         other.goto(f"http://127.0.0.1:{server.get_port()}")
         other.wait_for_function("window.__viserMutable?.nodePoseData['/stamp']")
@@ -211,7 +212,7 @@ def live_lag(work: Path) -> dict[str, Any]:
             plain_viewers.log_step(stream, episode.recording, step.index)
             outbox.put(chunks.read())
             server.scene.add_point_cloud(
-                "/points", *plain_viewers.frame_points(episode.recording, step.index), 0.05
+                "/points", *plain_viewers.frame_points(episode.recording, step.index), point_size=0.05
             )
             stamp.position = step.index, 0, 0
             _paced(made)

@@ -89,7 +89,8 @@ def _journey(
             chosen = rng.randint(1, 3) if rng.random() < SLIP else advised
         if chosen == Action.STOP:  # one that comes too early is a mistake to learn from, and not the end
             success = guide.to_goal.distance(position) <= Header.success_m if success is None else success
-            chosen, queue = advised, [None for _ in queue]
+            queue = [None] * len(queue)
+            chosen = advised
         if chosen == Action.STOP or simulator.tick + 1 >= MOST_STEPS:
             break
         simulator.step(action := chosen)

@@ -78,7 +78,7 @@ def test_an_unchanged_fork_is_the_original_bit_for_bit(original, replay, step):
 def test_the_random_agent_forks_exactly_and_has_no_geometry_to_swap(tmp_path):
     replay = Replay(walk := record(tmp_path / "random.mcap", "random"))
     assert same_steps(replay.fork(Change(1)), walk, len(walk))
-    with pytest.raises(NavLensError, match="no tokens, depth or pose"):
+    with pytest.raises(NavLensError, match="tokens, depth and pose can be changed"):
         replay.fork(Change(1, true_depth=True))
 
 

@@ -73,7 +73,7 @@ def begin_or_resume(folder: Path, plan: dict[str, Any]) -> dict[int, Result]:
         for not_run in (folder / EPISODES).glob("*.json"):
             not_run.unlink()
         write_json(folder / PLAN, plan)
-    earlier = {"device": "cpu"} | _read_json(folder / PLAN)
+    earlier = _read_json(folder / PLAN)
     changes = [
         f"{key} {earlier.get(key)} (now {now})" for key, now in plan.items() if earlier.get(key) != now
     ]

@@ -39,6 +39,14 @@ def private_recordings_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def device_undone():
+    """`--device` holds for the rest of a process, which here runs many commands."""
+    before = os.environ.get("NAVLENS_DEVICE", "")
+    yield
+    os.environ["NAVLENS_DEVICE"] = before
+
+
 @pytest.fixture(scope="session")
 def python38():
     """A real Python 3.8 with the dependencies of recordings/."""

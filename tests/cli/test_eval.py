@@ -24,7 +24,7 @@ def results(folder):
     return {path.stem: json.loads(path.read_text()) for path in (folder / "episodes").glob("*.json")}
 
 
-def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path, monkeypatch):
+def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path):
     ran = navlens("eval", "--agent", "expert", "--episodes", 2, "--workers", 1, "--out", tmp_path, "--json")
     summary, metrics = ran.json(), ran.json()["metrics"]
     assert (summary["episodes"], summary["failures"], summary["simulator"]) == (2, {}, "navlens")
@@ -36,7 +36,6 @@ def test_the_expert_succeeds_and_leaves_results_and_recordings(navlens, tmp_path
         assert (len(recording), recording.header.episode_id) == (result["steps"], result["id"])
         assert recording[0].instruction == result["instruction"]
         np.testing.assert_allclose(recording[-1].truth.position, result["path"][-1], atol=1e-4)
-    monkeypatch.setenv("NAVLENS_DEVICE", "cpu")  # so that what --device sets is undone
     again = navlens("eval", "--agent", "expert", "--seed", 1, "--device", "mps", "--out", tmp_path)
     assert again.code == 1 and "seed 0 (now 1); device cpu (now mps)" in again.err
 

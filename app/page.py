@@ -10,7 +10,7 @@ import gradio as gr
 import gradio.themes as themes
 
 from ..episodes.breakpoints import BREAKPOINTS
-from ..importers.footage.video import VIDEO_SUFFIXES
+from ..importers.footage.names import VIDEO_SUFFIXES
 from ..sim.loading import MESH_SUFFIXES
 from ..viewers import palette
 from ..viewers.layers import LAYERS

@@ -11,8 +11,6 @@ import viser
 import websockets
 from fastapi import WebSocket, WebSocketDisconnect
 
-from ..viewers.viser_view import style
-
 CLIENT_PAGE = Path(str(files("viser"))) / "client" / "build" / "index.html"
 
 
@@ -22,7 +20,12 @@ class ViserRelay(viser.ViserServer):
     def __init__(self, on_client: Callable[[str, viser.ClientHandle], None]) -> None:
         rich.get_console().quiet = True  # Viser would announce its private port, and its stopping
         super().__init__(host="127.0.0.1", port=0, verbose=False)
-        style(self)
+        self.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
+        self.scene.set_up_direction("+y")
+        self.scene.configure_environment_map(None)
+        self.scene.configure_default_lights(enabled=False, cast_shadow=False)
+        self.scene.add_light_ambient("/ambient", intensity=1.0)
+        self.scene.add_light_directional("/sun", intensity=1.6, position=(2, 6, 3))
 
         @self.on_client_connect
         def _(client: viser.ClientHandle) -> None:

@@ -1,9 +1,10 @@
 """Turns a visit's latest state into the next frame for its browser."""
 
 import threading
+import uuid
 from contextlib import suppress
 from dataclasses import astuple, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from fastapi import HTTPException
@@ -16,15 +17,18 @@ from ..viewers.filmstrip import filmstrip
 from ..viewers.focus import Focus, Look
 from ..viewers.occupancy import Occupancy, Slice
 from ..viewers.reconstruction import Reconstruction
-from ..viewers.rerun_view import RerunView
+from ..viewers.space import Space
 from ..viewers.track import CONFIDENCE, Track
-from ..viewers.viser_view import Space, ViserView
 from . import panes, status
 from .family import Member
 from .inquiry import Inquiry
 from .library import Library
 from .story import story
 from .visit import Visit
+
+if TYPE_CHECKING:  # the first frame is a still, which need not wait for the viewers' libraries
+    from ..viewers.rerun_view import RerunView
+    from ..viewers.viser_view import ViserView
 
 STILL_WIDTH = 640
 RECONSTRUCTION_BUDGET_S = 0.3  # a frame's share: a long recording builds up over several
@@ -36,10 +40,22 @@ class Shown:
     def __init__(self, recording: Recording, library: Library) -> None:
         self.track = Track(recording)
         self.cloud, self.occupancy = Reconstruction(self.track), Occupancy(self.track)
-        self.rerun = RerunView(self.track)
+        self.id = uuid.uuid4().hex
+        self._rerun: RerunView | None = None
         header = recording.header
         truth = recording.without_image(0).truth if header.simulator else None
         self.plan = truth and library.floor_plan(header.scene, header.up, float(truth.position[1]))
+
+    @property
+    def rerun(self) -> RerunView:
+        from ..viewers.rerun_view import RerunView
+
+        self._rerun = self._rerun or RerunView(self.track, self.id)
+        return self._rerun
+
+    def close(self) -> None:
+        if self._rerun:
+            self._rerun.close()
 
 
 class Screen:
@@ -97,7 +113,7 @@ class Screen:
 
     def _replace(self, shown: Shown | None) -> None:
         if self.shown is not None:
-            self.shown.rerun.close()
+            self.shown.close()
         self.shown = shown
 
     def _draw(self, member: Member, look: Look, flags: dict[str, Any]) -> dict[str, Any]:
@@ -110,7 +126,7 @@ class Screen:
         is_still = not flags["playing"] and not flags["growing"]
         focus = panes.focus_on(member, track, index, look, is_still)
         self.selected, step = focus.selection.ids, focus.step
-        frame: dict[str, Any] = {"recording": shown.rerun.id, "step": index, "last": len(track) - 1}
+        frame: dict[str, Any] = {"recording": shown.id, "step": index, "last": len(track) - 1}
         frame |= {"pick": member.inquiry.pick, "size": recording.image_size}
         has_cells = "occupancy" in look.layers or look.pane == "geometry"
         cells = shown.occupancy.slice(index, look.height_m) if has_cells else None
@@ -136,7 +152,7 @@ class Screen:
                 member, focus, run.stop_reason if run and is_live else recording.stop_reason
             )
         parts["map"] = panels.map_backdrop(track, shown.plan)
-        parts["film"] = filmstrip(focus) | {"recording": shown.rerun.id}
+        parts["film"] = filmstrip(focus) | {"recording": shown.id}
         frame["parts"] = {name: part for name, part in parts.items() if part != self._parts.get(name)}
         others = {
             "signals": plots,

@@ -17,7 +17,6 @@ from fastapi.staticfiles import StaticFiles
 
 from ..recordings.errors import NavLensError
 from ..viewers.rerun_files import MEDIA_TYPES, VERSION, viewer_files
-from ..viewers.viser_view import ViserView
 from .access import Access, is_local
 from .channel import converse
 from .encoders import Encoders
@@ -80,6 +79,8 @@ def create_app(library: Library, access: Access) -> FastAPI:
     encoders = Encoders()
 
     def attach(visit_id: str, client: viser.ClientHandle) -> None:
+        from ..viewers.viser_view import ViserView
+
         if screen := screens.get(visit_id):
             screen.viser = ViserView(client, screen.select)
 
@@ -120,7 +121,7 @@ def create_app(library: Library, access: Access) -> FastAPI:
     @app.get("/visit/{visit_id}/{recording_id}/{index}.jpg")
     def past_frame(visit_id: str, recording_id: str, index: int) -> Response:
         shown = screens[visit_id].shown if visit_id in screens else None
-        is_there = shown and shown.rerun.id == recording_id and 0 <= index < len(shown.track)
+        is_there = shown and shown.id == recording_id and 0 <= index < len(shown.track)
         jpeg = shown.track.recording.jpeg(index) if shown and is_there else None
         if jpeg is None:  # such as of the recording before, which a page that lags may still ask for
             return Response(status_code=204)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ..agent.protocol import check_instruction
 from ..episodes.surveying import Method
-from ..importers.footage.feeds import is_address
-from ..importers.footage.video import VIDEO_SUFFIXES
+from ..importers.footage.names import VIDEO_SUFFIXES, is_address
 from ..recordings.errors import NavLensError
 from ..recordings.reader import is_recording
 from ..recordings.recording import Recording

@@ -35,7 +35,8 @@ onload = async () => {{
   const options = {{ hide_welcome_screen: true, render_backend: "webgl", panel_state_overrides: hidden }};
   const handle = new WebHandle(options);
   await handle.start(canvas);
-  Object.assign(window, {{ handle, canvas, finished, recording: new RerunRecording(handle, "{ID}") }});
+  const wake = () => canvas.dispatchEvent(new MouseEvent("mousemove", {{ bubbles: true }})); // or it sleeps
+  Object.assign(window, {{ handle, canvas, finished, wake, recording: new RerunRecording(handle, "{ID}") }});
 }};
 </script>"""
 

@@ -50,12 +50,13 @@ WATCH_PLAIN = """([step, canvas]) => {
 STREAM = """() => {
   handle.open_channel("live", "live");
   const socket = Object.assign(new WebSocket("stream"), { binaryType: "arraybuffer" });
-  socket.onmessage = ({ data }) => handle.send_rrd_to_channel("live", new Uint8Array(data));
+  socket.onmessage = ({ data }) => (handle.send_rrd_to_channel("live", new Uint8Array(data)), wake());
 }"""
 LOAD = """async ([file, last]) => {
   handle.add_receiver(new URL(file, location).href);
   while (recording.steps.shown !== last || recording.steps.last !== last) {
     if (recording.steps.last === last) recording.seek(last);
+    wake();
     await new Promise(requestAnimationFrame);
   }
   await finished(canvas);
@@ -224,7 +225,11 @@ def live_lag(work: Path) -> dict[str, Any]:
 
 def launch(work: Path) -> dict[str, Any]:
     """From the command to the page, in a browser that is running already."""
-    empty = "import gradio, sys; gradio.Blocks(analytics_enabled=False).launch(server_port=int(sys.argv[1]))"
+    empty = (
+        "import gradio, sys\n"
+        "with gradio.Blocks(analytics_enabled=False) as app: pass\n"
+        "app.launch(server_port=int(sys.argv[1]))"
+    )
     sides = {
         "s": (
             [Path(sys.executable).with_name("navlens"), "--no-browser", "--port"],
@@ -241,6 +246,7 @@ def launch(work: Path) -> dict[str, Any]:
         with subprocess.Popen([*command, str(port)], stdout=subprocess.DEVNULL) as server:
             try:
                 while not any(x.laddr.port == port for x in psutil.Process(server.pid).net_connections()):
+                    assert server.poll() is None
                     time.sleep(0.05)
                 page.goto(f"http://127.0.0.1:{port}", wait_until="commit")
                 for selector in selectors:

@@ -15,6 +15,8 @@ from .errors import NavLensError
 from .schema import Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth
 
 JPEG_QUALITY = 90
+ATTENTION_BITS = 11  # as float16 has, without its underflow
+PACKED_FROM = 128  # values in an array
 _RECORDS = {
     record.__name__: record
     for record in (Attention, Change, Decision, FrameTokens, Header, MemoryChange, Step, Trajectories, Truth)
@@ -51,12 +53,15 @@ class StoredStep:
         jpeg = depth_mm = None
         if step.rgb is not None:
             buffer = io.BytesIO()
-            Image.fromarray(step.rgb).save(buffer, "JPEG", quality=JPEG_QUALITY)
+            Image.fromarray(step.rgb).save(buffer, "JPEG", quality=JPEG_QUALITY, optimize=True)
             jpeg = buffer.getvalue()
         if step.decision is not None and step.decision.depth_m is not None:
             depth_m = np.nan_to_num(step.decision.depth_m, posinf=0, neginf=0)
             depth_mm = np.round(depth_m.clip(0, 65.535) * 1000).astype("<u2")
             step = replace(step, decision=replace(step.decision, depth_m=None))
+        if step.decision is not None and (attention := step.decision.attention) is not None:
+            attention = replace(attention, token_weights=_rounded(attention.token_weights))
+            step = replace(step, decision=replace(step.decision, attention=attention))
         # The round trip copies every array, so an agent may reuse its buffers.
         return cls(decode(*encode(replace(step, rgb=None))), jpeg, depth_mm)
 
@@ -92,9 +97,10 @@ def encode(record: Any) -> tuple[str, bytes]:
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             arrays.extend(bytes(-len(arrays) % 8))
-            offset = len(arrays)
-            arrays.extend(value.tobytes())
-            return {"$array": value.dtype.str, "shape": value.shape, "offset": offset}
+            pointer = {"$array": value.dtype.str, "shape": value.shape, "offset": len(arrays)}
+            is_packed = value.itemsize > 1 and value.size >= PACKED_FROM
+            arrays.extend(_packed(value) if is_packed else value.tobytes())
+            return {**pointer, "packed": True} if is_packed else pointer
         if isinstance(value, np.generic):
             return value.item()
         if is_dataclass(value):
@@ -110,13 +116,39 @@ def decode(text: str, arrays: bytes) -> Any:
 
     def typed(plain: dict[str, Any]) -> Any:
         if "$array" in plain:
-            return np.ndarray(plain["shape"], np.dtype(_numeric(plain["$array"])), arrays, plain["offset"])
+            array = np.ndarray(plain["shape"], np.dtype(_numeric(plain["$array"])), arrays, plain["offset"])
+            return _unpacked(array) if plain.get("packed") else array
         if "$record" in plain:
             record = _RECORDS[plain["$record"]]
             return record(**{f.name: _tuples(plain[f.name]) for f in fields(record) if f.name in plain})
         return plain
 
     return json.loads(text, object_hook=typed)
+
+
+def _packed(array: np.ndarray) -> bytes:
+    """Every first byte, then every second, and so on, of floats or of the steps between integers.
+
+    Like bytes then lie together, and so compress: a list of token ids to a seventh of what it would.
+    """
+    flat = array.flatten()
+    if array.dtype.kind != "f":
+        flat[1:] = np.diff(flat)
+    return flat.view(np.uint8).reshape(len(flat), -1).T.tobytes()
+
+
+def _unpacked(array: np.ndarray) -> np.ndarray:
+    flat = array.ravel().view(np.uint8).reshape(array.itemsize, -1).T.flatten().view(array.dtype)
+    if array.dtype.kind != "f":
+        flat[:] = flat.cumsum(dtype=array.dtype.newbyteorder("="))
+    flat.flags.writeable = False
+    return flat.reshape(array.shape)
+
+
+def _rounded(weights: np.ndarray) -> np.ndarray:
+    """To so many significant bits. The others would be a tenth of a file."""
+    fraction, exponent = np.frexp(weights)
+    return np.ldexp(np.round(fraction * 2**ATTENTION_BITS), exponent - ATTENTION_BITS)
 
 
 def check(record: Any) -> None:

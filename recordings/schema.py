@@ -97,7 +97,7 @@ class Attention:
     token_weights: np.ndarray  # (N,) float32
     other_weight: float = 0.0  # on the agent's own trail and on special tokens
     depth_weights: np.ndarray | None = None  # (rows, columns): on the deciding frame's depth tokens
-    pooled_weights: np.ndarray | None = None  # (frames, 5): on each earlier frame's quarters and context
+    pooled_weights: np.ndarray | None = None  # (frames, 5): on each frame's quarters and context, up to it
 
     def shares(self, in_window: np.ndarray) -> np.ndarray:
         """How it divides between the `SHARES`, given which tokens are in the window, by id."""

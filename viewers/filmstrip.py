@@ -31,7 +31,7 @@ def filmstrip(focus: Focus) -> dict[str, Any]:
 def _pooled(focus: Focus, weights: np.ndarray) -> dict[str, Any]:
     """For each frame that the decision read as a few tokens: their strengths, and their weight in all."""
     return {
-        "first": focus.decided_on.index - len(weights),
+        "first": focus.decided_on.index + 1 - len(weights),
         "strengths": palette.strengths(weights).round(2).tolist(),
         "percents": [f"{100 * weight:.1f}" for weight in weights.sum(axis=1)],
     }

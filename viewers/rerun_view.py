@@ -1,7 +1,5 @@
 """The camera, depth and signals, as a byte stream for Rerun's web viewer."""
 
-import uuid
-
 import numpy as np
 import rerun as rr
 import rerun.blueprint as rrb
@@ -23,11 +21,10 @@ class RerunView:
     picture for as long as new ones keep coming.
     """
 
-    def __init__(self, track: Track) -> None:
+    def __init__(self, track: Track, recording_id: str) -> None:
         rerun_bindings.flush_and_cleanup_orphaned_recordings()  # or each closed view keeps two threads
-        self.id = uuid.uuid4().hex
         self._track = track
-        self._stream = rr.RecordingStream("navlens", recording_id=self.id, send_properties=False)
+        self._stream = rr.RecordingStream("navlens", recording_id=recording_id, send_properties=False)
         self._bytes = self._stream.binary_stream()
         self._signals_sent = 0
         self._layout: tuple[str, int, str] | None = None

@@ -1,7 +1,6 @@
 """The 3D view of one browser: a step of a recording as a Viser scene."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import trimesh
@@ -12,8 +11,8 @@ from ..recordings.schema import Action
 from . import framing, occupancy, palette
 from .focus import Focus
 from .picking import Targets, pick
-from .pictures import FloorPlan
 from .reconstruction import VOXEL_M
+from .space import Space
 from .viser_nodes import CUBE, UP, Nodes, ring, segments
 from .viser_tokens import draw_tokens
 
@@ -25,30 +24,6 @@ _TILE = trimesh.creation.box((1, 0.05, 1))
 _PROFILE = (0, 0), (0.13, 0), (0.22, 1.25), (0.2, 1.38), (0.05, 1.45), (0.12, 1.55), (0.1, 1.68), (0, 1.72)
 _PERSON = trimesh.creation.revolve(np.array(_PROFILE), sections=10, transform=_STANDING)
 _NOTHING = np.empty((0, 3))
-
-
-@dataclass(frozen=True, eq=False)
-class Space:
-    """The geometry of a step, in the world frame."""
-
-    points: np.ndarray  # of the reconstruction
-    colors: np.ndarray
-    people: np.ndarray  # the points of this frame that the agent takes for a person
-    plan: FloorPlan | None = None
-    cells: occupancy.Slice | None = None
-    true_points: np.ndarray | None = None  # of this frame
-    global_points: np.ndarray | None = None  # of this frame, by DGFM's global head
-    voxel_m: float = VOXEL_M  # of the reconstruction
-
-
-def style(server: viser.ViserServer) -> None:
-    """Set what all browsers' scenes share."""
-    server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
-    server.scene.set_up_direction("+y")
-    server.scene.configure_environment_map(None)
-    server.scene.configure_default_lights(enabled=False, cast_shadow=False)
-    server.scene.add_light_ambient("/ambient", intensity=1.0)
-    server.scene.add_light_directional("/sun", intensity=1.6, position=(2, 6, 3))
 
 
 class ViserView:

@@ -50,7 +50,7 @@ def start(
 
     from ...agent.loading import load_agent
     from ...episodes.robot import Robot
-    from ...importers.footage.feeds import is_address
+    from ...importers.footage.names import is_address
     from ..library import Library
     from ..sources import Sources
 

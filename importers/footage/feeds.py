@@ -1,7 +1,6 @@
 """Live pictures. Only the newest is kept, so a slow taker drops frames and never falls behind."""
 
 import io
-import re
 import sys
 import threading
 import time
@@ -22,7 +21,6 @@ from .video import open_video, upright
 
 LONGEST_SIDE = 640
 TIMEOUT_S, RETRY_S = 5.0, 1.0
-SCHEMES = ("rtsp", "rtsps", "http", "https")
 _NETWORK = {
     "protocol_whitelist": "http,https,tcp,tls,rtp",
     "rtsp_transport": "tcp",
@@ -101,11 +99,6 @@ class Stream(Feed):
             if self.has_ended:
                 return
             self.offer(partial(upright, frame, LONGEST_SIDE))
-
-
-def is_address(text: str) -> bool:
-    """Whether this names a camera of this machine's, or a stream on the network."""
-    return bool(re.match(rf"camera:|({'|'.join(SCHEMES)})://", text.lower()))
 
 
 def _opener(source: str | Path) -> tuple[str, Callable[[], InputContainer]]:

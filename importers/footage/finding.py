@@ -8,9 +8,10 @@ from ...recordings.errors import NavLensError
 from ...recordings.reader import is_recording, open_recording
 from .folders import PICTURE_FOLDERS, TEXT_SUFFIXES, files, natural, read_folder, subfolder
 from .frames import PICTURE_SUFFIXES, Footage, Frame, Options
+from .names import VIDEO_SUFFIXES
 from .trajectories import interndata_episodes, streamvln_episodes
 from .tum import read_tum
-from .video import VIDEO_SUFFIXES, read_video
+from .video import read_video
 
 BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 STREAMVLN, INTERNDATA = "annotations.json", "meta/episodes.jsonl"

@@ -13,7 +13,6 @@ from PIL import Image
 from ...recordings.errors import NavLensError
 from .frames import LONGEST_SIDE, MAX_PIXELS, Footage, Frame, Options, fitted, missing
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mts", ".flv", ".wmv")
 SOUND_DELAY_S = 0.2  # by which a whole file's stated duration may pass its last packet
 # A playlist in disguise could otherwise have other files or addresses opened.
 _PLAIN_FILES = {"format_whitelist": "mov,matroska,avi,gif,mpeg,mpegts,flv,asf", "protocol_whitelist": "file"}

@@ -82,7 +82,7 @@ def test_the_filmstrip_holds_the_patches_kept_at_the_cursor(walk):
 def test_a_frame_for_rerun_does_not_grow_with_the_steps_skipped(walk):
     track = Track(walk([2] * 12))
     track.catch_up()
-    view = RerunView(track)
+    view = RerunView(track, "id")
     sizes = [len(view.draw(Focus.plain(track, index), CONFIDENCE, 500)) for index in (4, 5, 11)]
     view.close()
     assert 50_000 < sizes[2] < 1.5 * sizes[1]
@@ -98,7 +98,7 @@ def test_closed_rerun_views_leave_no_threads(walk):
     track, counts = Track(walk([2])), []
     track.catch_up()
     for _ in range(8):
-        view = RerunView(track)
+        view = RerunView(track, "id")
         view.draw(Focus.plain(track, 0), "Confidence", 300)
         view.close()
         counts.append(psutil.Process().num_threads())

@@ -10,6 +10,7 @@ from typing import Any
 from safetensors.torch import load, save
 
 from ..recordings.errors import NavLensError
+from ..recordings.whole import replacing
 from .pretrained import merge_adapters, trained
 from .settings import Options
 
@@ -40,9 +41,8 @@ def save_checkpoint(model: Any, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     config = {"format_version": FORMAT_VERSION} | model.describe(folder)
     (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n")
-    partial = (folder / WEIGHTS).with_suffix(".partial")
-    partial.write_bytes(save({name: weight.detach().cpu().half() for name, weight in trained(model).items()}))
-    partial.replace(folder / WEIGHTS)
+    with replacing(folder / WEIGHTS) as draft:
+        draft.write_bytes(save({name: x.detach().cpu().half() for name, x in trained(model).items()}))
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:

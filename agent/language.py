@@ -71,6 +71,11 @@ class LanguageModel(nn.Module):
         logits = torch.cat([self.head(hidden), self.mark_head(hidden)], -1).float()
         return F.cross_entropy(logits.flatten(0, -2), ids.flatten(), ignore_index=PADDING)
 
+    def action_loss(self, hidden: Tensor, actions: Tensor) -> Tensor:
+        """The same among the action tokens alone, which are all that `Context.act` lets it choose from."""
+        logits = self.mark_head(hidden)[..., : len(Action)].float()
+        return F.cross_entropy(logits.flatten(0, -2), actions.flatten(), ignore_index=PADDING)
+
 
 class Context:
     """A batch of sequences as far as they have been read, with their keys and values."""

@@ -16,7 +16,7 @@ from .settings import Settings
 if TYPE_CHECKING:
     from .checkpoint import Checkpoint
 
-ASSETS, SHIPPED = Path(str(files("navlens.assets"))), ("dygeovln",)
+ASSETS, SHIPPED = Path(str(files("navlens.assets"))), ("dygeovln", "navid4d")
 _loading = threading.Lock()
 
 
@@ -26,11 +26,6 @@ def load_agent(name: str = "dygeovln", settings: Mapping[str, str] | None = None
         if settings:
             raise NavLensError("The random agent has no settings. Leave out --set.")
         return RandomAgent()
-    if name == "navid4d" and not Path(name).is_dir():
-        raise NavLensError(
-            "No NaVid-4D weights ship yet. Run `navlens train --agent navid4d`, and then name "
-            "its folder: --agent runs/navid4d."
-        )
     folder = ASSETS / name if name in SHIPPED else Path(name)
     if not folder.is_dir():
         return _load_other(name, settings or {})
@@ -87,7 +82,8 @@ def _load_other(name: str, settings: Mapping[str, str]) -> Agent:
     if re.fullmatch(r"[\w./]+:\w+", name):
         return Adapter(name, load_class(name, settings), settings)
     raise NavLensError(
-        f"{name} is no agent. Choose dygeovln, random, a checkpoint folder, hf:MODEL, module:Class or a URL."
+        f"{name} is no agent. Choose dygeovln, navid4d, random, a checkpoint folder, hf:MODEL, "
+        "module:Class or a URL."
     )
 
 

@@ -61,4 +61,9 @@ VARIANTS = {
         "no memory": {"budget": "0"},
         "continuous control": {"control": "diffusion"},
     },
+    "navid4d": {
+        "estimated depth": {"depth": "estimated"},
+        "no depth": {"depth": "none"},
+        "one action at a time": {"chunk": "1"},
+    },
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..recordings.errors import NavLensError
 from ..recordings.folders import recordings_folder
+from ..recordings.whole import replacing
 
 FORMAT_VERSION = 1
 MAX_CHARACTERS = 10_000
@@ -50,18 +51,23 @@ class Notes:
         note = _note(tags, text)
         if len(note.text) + sum(map(len, note.tags)) > MAX_CHARACTERS:
             raise NavLensError(f"A note and its tags may take {MAX_CHARACTERS:,} characters. Shorten them.")
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.file.with_suffix(".lock")):
-            notes = {
-                key: asdict(each) for key, each in (self.all() | {episode_id: note}).items() if each != Note()
-            }
-            content = {"format_version": FORMAT_VERSION, "run": str(self.run), "notes": notes}
-            with self.file.with_suffix(".partial").open("w", encoding="ascii") as partial:
-                json.dump(content, partial, indent=1)
-                partial.flush()
-                os.fsync(partial.fileno())
-            os.replace(partial.name, self.file)
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.file.with_suffix(".lock")):
+                self._save(self.all() | {episode_id: note})
+        except OSError as error:
+            raise NavLensError(
+                f"Cannot write to {self.file.parent}: {error.strerror}. Earlier notes are kept: free some "
+                "space or allow writing, and type on."
+            ) from error
         return note
+
+    def _save(self, notes: dict[str, Note]) -> None:
+        kept = {key: asdict(note) for key, note in notes.items() if note != Note()}
+        with replacing(self.file) as draft, draft.open("w", encoding="ascii") as file:
+            json.dump({"format_version": FORMAT_VERSION, "run": str(self.run), "notes": kept}, file, indent=1)
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def _note(tags: Iterable[str], text: str) -> Note:

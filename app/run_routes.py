@@ -78,14 +78,7 @@ def run_routes(library: Library, screens: dict[str, Screen]) -> APIRouter:
     @router.post("/note")
     def note(run: Field, id: Field, tags: Field, text: Field) -> Answer:
         report = shelf.report(run)
-        notes = Notes(report.run.path)
-        try:
-            saved = notes.set(cases.row_of(report, id).result.id, tags.split(","), text)
-        except OSError as error:
-            raise NavLensError(
-                f"Cannot write to {notes.file.parent}: {error.strerror}. Earlier notes are kept: free some "
-                "space or allow writing, and type on."
-            ) from error
+        saved = Notes(report.run.path).set(cases.row_of(report, id).result.id, tags.split(","), text)
         return {"tags": ", ".join(saved.tags), "note": saved.text}
 
     @router.post("/csv")

@@ -1,7 +1,9 @@
 """Turns a visit's latest state into the next frame for its browser."""
 
 import threading
+import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import astuple, replace
 from typing import TYPE_CHECKING, Any
@@ -31,7 +33,7 @@ if TYPE_CHECKING:  # the first frame is a still, which need not wait for the vie
     from ..viewers.viser_view import ViserView
 
 STILL_WIDTH = 640
-RECONSTRUCTION_BUDGET_S = 0.3  # a frame's share: a long recording builds up over several
+HURRIED_S, UNHURRIED_S = 0.15, 4.0  # a frame's share of a long reconstruction
 
 
 class Shown:
@@ -68,6 +70,7 @@ class Screen:
         self.shown: Shown | None = None
         self.selected = np.empty(0, int)  # the ids of the tokens that the last frame showed as selected
         self._sent: object = None
+        self._unbuilt: object = None  # the state of the last frame whose reconstruction was partial
         self._parts: dict[str, Any] = {}  # what the browser has of the parts that seldom change
         self._stamp = 0
         self._lock = threading.Lock()
@@ -110,6 +113,19 @@ class Screen:
         asked = inquiry.pick, inquiry.lab_settings, inquiry.lab_resets, member.branches
         work = visit.background.started, astuple(visit.background.job)
         return member, last, visit.cursor.at(last), views, asked, work, status.describe(visit)
+
+    def _has_time(self) -> Callable[[], bool]:
+        """Whether this frame may go on building. Each partial one costs the browser a paint.
+
+        So a frame hurries only if it has something else to show, or the user has since asked for more.
+        """
+        started, most_s = time.monotonic(), UNHURRIED_S if self._unbuilt == self._sent else HURRIED_S
+
+        def has_time() -> bool:
+            spent_s = time.monotonic() - started
+            return spent_s < HURRIED_S or (spent_s < most_s and self._key() == self._sent)
+
+        return has_time
 
     def _replace(self, shown: Shown | None) -> None:
         if self.shown is not None:
@@ -179,9 +195,9 @@ class Screen:
             voxel_m=shown.cloud.voxel_m,
         )
         if look.points == "all":
-            shown.cloud.grow(step.index, RECONSTRUCTION_BUDGET_S)
+            shown.cloud.grow(step.index, self._has_time())
             if shown.cloud.steps <= step.index:
-                self._sent = None
+                self._unbuilt, self._sent = self._sent, None
             points, colors = shown.cloud.at(step.index, look.confidence)
             space = replace(space, points=points, colors=colors)
         if "true-points" in look.layers and step.truth:

@@ -4,6 +4,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,12 +19,15 @@ import plain_viewers
 import psutil
 import viser
 from chromium import BOTH_VIEWERS, chromium, new_page, running_app
-from long_walk import HOME, LONGEST, errands, new_episode, recorded, walk
+from long_walk import LONGEST, recorded
 from navlens.app.library import Library
 from navlens.app.page import FOLDER
 from navlens.app.screen import Screen
 from navlens.app.server import listen
+from navlens.recordings.codec import StoredStep
 from navlens.recordings.reader import open_recording
+from navlens.recordings.recording import Recording
+from navlens.recordings.writer import Writer
 from playwright.sync_api import Page
 
 STEP_S, LIVE_STEPS, SEEKS, LAUNCHES = 0.2, 500, 20, 3
@@ -33,7 +37,7 @@ WATCH = """async () => {
   window.onScreen = [];
   document.getElementById("workbench").addEventListener("drawn", ({ detail: frame }) => {
     const agreed = rerun.step === frame.step && viser.stamp === frame.stamp;
-    if (agreed && !frame.flags.waiting) onScreen.push([frame.step, Date.now() / 1000]);
+    if (agreed && frame.flags.growing) onScreen.push([frame.step, Date.now() / 1000]);
   });
 }"""
 WATCH_PLAIN = """([step, canvas]) => {
@@ -97,22 +101,26 @@ def bytes_a_step(work: Path) -> dict[str, Any]:
     return figures
 
 
-def _cost(work: Callable[[], object]) -> dict[str, float]:
+def _cost(work: Callable[[], object]) -> dict[str, Any]:
     def browser_mb() -> float:
         processes = [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
         return sum(each.memory_full_info().pss for each in processes) / 1e6
 
     before, started = browser_mb(), time.perf_counter()
-    work()
-    return {"s": time.perf_counter() - started, "browser_mb": browser_mb() - before}
+    first_s = work()
+    return {"first_s": first_s, "s": time.perf_counter() - started, "browser_mb": browser_mb() - before}
 
 
-def _open(page: Page, screen: Screen, path: Path, steps: int) -> None:
-    """Until both viewers show the last step, with the whole reconstruction."""
+def _open(page: Page, screen: Screen, path: Path, steps: int) -> float:
+    """Until the whole reconstruction is there. Returns the seconds until both showed the last step."""
+    started, last = time.perf_counter(), f"{BOTH_VIEWERS}[data-drawn='{steps - 1}']"
     with screen.visit.acting():
         screen.visit.open(str(path))
         screen.visit.tab = "episode"
-    page.wait_for_selector(f"{BOTH_VIEWERS}[data-drawn='{steps - 1}'][data-built=true]", timeout=600_000)
+    page.wait_for_selector(last)
+    seconds = time.perf_counter() - started
+    page.wait_for_selector(f"{last}[data-built=true]", timeout=600_000)
+    return seconds
 
 
 def opening(work: Path) -> dict[str, Any]:
@@ -155,7 +163,7 @@ def _lags(made: list[float], *viewers: Any) -> dict[str, float]:
     for viewer in viewers:
         last = len(made) - 1
         viewer.wait_for_function(
-            "last => onScreen.some(([x]) => x >= last)", arg=last, polling=200, timeout=900_000
+            "last => onScreen.some(([x]) => x >= last)", arg=last, polling=200, timeout=300_000
         )
         shown, times = np.array(viewer.evaluate("onScreen")).T
         lags = np.maximum(lags, [times[shown >= step].min() - at for step, at in enumerate(made)])
@@ -170,32 +178,27 @@ def _lags(made: list[float], *viewers: Any) -> dict[str, float]:
     }
 
 
-def our_lag(page: Page, screen: Screen, steps: int) -> dict[str, float]:
-    visit, made = screen.visit, []
-    with visit.acting():
-        visit.choose_scene(HOME, "auto")
-    page.wait_for_selector(f"{BOTH_VIEWERS}[data-waiting=true][data-drawn='0']")
-    page.evaluate(WATCH)
-    run = visit.stage.started()
-    step, orders = run.episode.step, errands(run.episode)
-    run.episode.step = lambda action: (_paced(made), step(action))[1]  # its frame is in the recording by now
-    while len(made) < steps:
-        if run.state != "running":
-            visit.go(next(orders))
-        time.sleep(0.02)
-    run.stop()
-    return _lags(made[:steps], page)
+def _our_lag(work: Path, walk: Recording) -> dict[str, float]:
+    """The page follows a file as it grows, as it does for a user's own agent."""
+    made: list[float] = []
+    with our_page() as (page, screen), tempfile.TemporaryDirectory(dir=work) as folder:
+        writer = Writer(path := Path(folder, "live.mcap"), walk.header)
+        page.evaluate(WATCH)
+        screen.visit.library.received = path
+        for step in islice(walk, LIVE_STEPS):
+            writer.append(StoredStep.of(step))
+            _paced(made)
+        lags = _lags(made, page)
+        writer.close("user")
+        return lags
 
 
 def live_lag(work: Path) -> dict[str, Any]:
-    with our_page() as (page, screen):
-        ours = our_lag(page, screen, LIVE_STEPS)
+    """Both sides play back one walk, as an agent that shares two cores with a browser is too slow."""
+    walk = open_recording(recorded(work, 500))
+    ours = _our_lag(work, walk)
     server, stream, made = viser.ViserServer("127.0.0.1", 0, verbose=False), plain_viewers.new_stream(), []
-    stamp, chunks, episode = (
-        server.scene.add_frame("/stamp", position=(-1, 0, 0)),
-        stream.binary_stream(),
-        new_episode(),
-    )
+    stamp, chunks = server.scene.add_frame("/stamp", position=(-1, 0, 0)), stream.binary_stream()
     server.scene.set_up_direction("+y")
     stream.send_blueprint(plain_viewers.layout(has_3d=False))
     with their_page(work) as (page, outbox):
@@ -209,13 +212,11 @@ def live_lag(work: Path) -> dict[str, Any]:
         other.evaluate(
             WATCH_PLAIN, ["__viserMutable.nodePoseData['/stamp'].position[0]", "__viserMutable.canvas"]
         )
-        for step in islice(walk(episode), LIVE_STEPS):
-            plain_viewers.log_step(stream, episode.recording, step.index)
+        for index in range(LIVE_STEPS):
+            plain_viewers.log_step(stream, walk, index)
             outbox.put(chunks.read())
-            server.scene.add_point_cloud(
-                "/points", *plain_viewers.frame_points(episode.recording, step.index), point_size=0.05
-            )
-            stamp.position = step.index, 0, 0
+            server.scene.add_point_cloud("/points", *plain_viewers.frame_points(walk, index), point_size=0.05)
+            stamp.position = index, 0, 0
             _paced(made)
         outbox.put(None)
         theirs = _lags(made, page, other)

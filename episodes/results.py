@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from ..importers.finding import OWN_EPISODES as EPISODES
 from ..importers.finding import OWN_PLAN as PLAN
 from ..recordings.errors import NavLensError
 from ..recordings.runs import Result
+from ..recordings.whole import draft_of, replacing
 
 SUMMARY, LOCK = "summary.json", ".lock"
 
@@ -45,7 +46,7 @@ def refuse_foreign(folder: Path) -> None:
     """Results go only into a new folder, an empty one, or an evaluation's."""
     if folder.is_file():
         raise NavLensError(f"{folder} is a file. Choose a new or empty folder for --out.")
-    others = {path.name for path in folder.glob("[!.]*")} - {_partial(folder / PLAN).name}
+    others = {path.name for path in folder.glob("[!.]*")} - {draft_of(folder / PLAN).name}
     if others and PLAN not in others:
         raise NavLensError(f"{folder} holds other files. Choose a new or empty folder for --out.")
 
@@ -110,14 +111,8 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """A kill or a full disk leaves the old file or the new one, and never a part of either."""
-    try:
-        with writing(path.parent):
-            _partial(path).write_bytes(content)
-            _partial(path).replace(path)
-    finally:
-        with suppress(OSError):
-            _partial(path).unlink()
+    with writing(path.parent), replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 @contextmanager
@@ -129,10 +124,6 @@ def writing(folder: Path) -> Iterator[None]:
             f"Cannot write to {folder}: {error.strerror}. Finished work is kept: free some space or allow "
             "writing, and run the command again to resume. Or choose another folder."
         ) from error
-
-
-def _partial(path: Path) -> Path:
-    return path.with_name(f"{path.name}.partial")
 
 
 def _read_json(path: Path) -> dict[str, Any]:

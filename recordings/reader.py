@@ -180,6 +180,8 @@ def _check_sizes(stored: StoredStep, token_grid: tuple[int, int]) -> None:
     ):
         if found > most:
             raise _TooLarge(f"has over {most:,} {what}")
+    if not 0 <= (decision.decided_at or 0) < count:
+        raise ValueError("a decision at a step that has not been")
     for ids in (decision.memory and decision.memory.ids, decision.attention and decision.attention.token_ids):
         if ids is not None and len(ids) and not 0 <= ids.min() <= ids.max() < count * rows * columns:
             raise ValueError("a token that has not been seen")

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from ..agent.pretrained import trained
 from ..recordings.errors import NavLensError
+from ..recordings.whole import replacing
 from .muon import Muon
 
 if TYPE_CHECKING:
@@ -126,8 +127,5 @@ def _average_gradients(weights: list[nn.Parameter], accelerator: Accelerator) ->
 
 def save_whole(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None) -> None:
     """Write a file that a kill leaves whole or absent."""
-    partial = path.with_suffix(".partial")
-    save_file(
-        {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata
-    )
-    partial.replace(path)
+    with replacing(path) as draft:
+        save_file({name: x.detach().cpu().contiguous() for name, x in tensors.items()}, draft, metadata)

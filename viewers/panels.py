@@ -113,7 +113,7 @@ def _figures(focus: Focus) -> list[tuple[str, str, str]]:
     figures, decision = [], focus.decision
     if (pooled := focus.pooled_weights) is not None:
         read = pooled.size + 2 * (focus.frame_size + 1)  # RGB and depth, each with a context token
-        figures.append(("Tokens read", f"{read:,}", f"of {2 * focus.frame_size * (len(pooled) + 1):,}"))
+        figures.append(("Tokens read", f"{read:,}", f"of {2 * focus.frame_size * len(pooled):,}"))
     elif decision.tokens is not None:
         figures.append(("Tokens kept", f"{focus.kept.sum():,}", f"of {focus.kept.size:,}"))
     if (milliseconds := decision.scalars.get("decide_ms")) is not None:

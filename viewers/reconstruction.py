@@ -1,6 +1,6 @@
 """A coloured point cloud that grows from estimated depth and pose, and can be wound back to any step."""
 
-import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -62,10 +62,9 @@ class Reconstruction:
         """How many have been taken in."""
         return len(self._retired)
 
-    def grow(self, index: int, budget_s: float = np.inf) -> None:
-        """Take in the steps up to `index`, or as many as fit in the time."""
-        deadline = time.monotonic() + budget_s
-        while self.steps <= index and time.monotonic() < deadline:
+    def grow(self, index: int, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Take in the steps up to `index`, for as long as that `is_wanted`."""
+        while self.steps <= index and is_wanted():
             frame = None if self._repeats(self.steps) else self.frame(self._track.recording[self.steps])
             self._retired.append(np.empty(0, _POINT) if frame is None else self._add(frame))
 

@@ -56,7 +56,8 @@ class NaVid4D:
             features = self._model.encoder(
                 to_device([rgb]), None if depth_m is None else to_device([depth_m])
             )
-            frame = features[None], to_device([[NO_ACTION if arrived_by is None else arrived_by]])
+            arrival = to_device([[NO_ACTION if arrived_by is None else arrived_by]])
+            self._unread.append((features[None], arrival))
             plan = self._plan  # a driver who overrules it ends the chunk
             if (
                 plan
@@ -70,8 +71,7 @@ class NaVid4D:
                     self._step,
                 )
             else:
-                plan, pooled, self._whole_frame = self._think(*frame), self._whole_frame, self._step
-        self._unread.append(frame)
+                plan, pooled, self._whole_frame = self._think(features[None]), self._whole_frame, self._step
         assert plan.action_probs is not None
         self._plan = replace(plan, action=int(plan.action_probs[0].argmax()))
         ids = self._ids(pooled)
@@ -102,13 +102,11 @@ class NaVid4D:
             return None
         return resized(depth_m, (self._model.config.depth_width, self._model.config.depth_height))
 
-    def _think(self, features: Tensor, arrived_by: Tensor) -> Decision:
-        if self._unread:
-            self._viewing.remember(*(torch.cat(parts, 1) for parts in zip(*self._unread, strict=True)))
-            self._unread = []
-        frames = self._step - self._first_step
+    def _think(self, features: Tensor) -> Decision:
+        self._viewing.remember(*(torch.cat(parts, 1) for parts in zip(*self._unread, strict=True)))
+        self._unread, frames = [], self._step - self._first_step + 1
         with capture_attention(None, self._model.language.decoder) as capture:
-            branch, states = self._viewing.look(features, arrived_by, to_device([[frames]]))
+            branch, states = self._viewing.look(features, to_device([[frames - 1]]))
         probs = to_numpy(branch.act(states[:, -1], self._chunk)[0])
         return Decision(action_probs=probs, attention=self._named(capture.row(), frames))
 

@@ -26,6 +26,7 @@ FAMILIES = {
     "clip": CLIP,
     "clip_vision_model": CLIP,
 }
+GLANCE = 4  # each patch's own pixels, at so many across, join what the ViT makes of it
 FAR_M = 10.0  # also where there is no reading
 
 
@@ -52,24 +53,26 @@ class Encoder(nn.Module):
             layers[index] = _layers(self.depth)[index]
         inner, patch_px = self.rgb.config.hidden_size, self.rgb.config.patch_size
         self.size = (config.rows * patch_px, config.columns * patch_px)  # height and width
-        self.out = mlp(inner, 4 * config.width, config.width)
+        self._glance_size = GLANCE * config.rows, GLANCE * config.columns
+        self.outs = nn.ModuleList(mlp(inner + 3 * GLANCE**2, 256, config.width) for _ in range(2))
         self.mean = nn.Buffer(torch.tensor(mean)[:, None, None], persistent=False)
         self.spread = nn.Buffer(torch.tensor(spread)[:, None, None], persistent=False)
 
     def forward(self, rgb: Tensor, depth_m: Tensor | None) -> Tensor:
         """(B, 2, patches, width) of (B, *size, 3) uint8 and (B, h, w). Without depth, its half is zeros."""
-        seen = self._encode(self.rgb, rgb.permute(0, 3, 1, 2) / 255)
+        seen = self._encode(self.rgb, self.outs[0], rgb.permute(0, 3, 1, 2) / 255)
         if depth_m is None:
             return torch.stack([seen, torch.zeros_like(seen)], 1)
         metres = depth_m.float().where(depth_m > 0, FAR_M).clamp(0.1, FAR_M)[:, None]
         channels = torch.cat([(metres / 0.1).log() / 4.6, (-metres / 1.5).exp(), metres / FAR_M], 1)
-        return torch.stack(
-            [seen, self._encode(self.depth, F.interpolate(channels, self.size, mode="bilinear"))], 1
-        )
+        felt = self._encode(self.depth, self.outs[1], F.interpolate(channels, self.size, mode="bilinear"))
+        return torch.stack([seen, felt], 1)
 
-    def _encode(self, vit: nn.Module, pixels: Tensor) -> Tensor:
+    def _encode(self, vit: nn.Module, out: nn.Module, pixels: Tensor) -> Tensor:
         normalised = ((pixels - self.mean) / self.spread).to(dtype())
-        hidden = self.out(vit(normalised, interpolate_pos_encoding=True).last_hidden_state[:, 1:].float())
+        patches = vit(normalised, interpolate_pos_encoding=True).last_hidden_state[:, 1:].float()
+        glance = F.pixel_unshuffle(F.adaptive_avg_pool2d(normalised.float(), self._glance_size), GLANCE)
+        hidden = out(torch.cat([F.layer_norm(patches, patches.shape[-1:]), glance.flatten(2).mT], -1))
         return F.layer_norm(hidden, hidden.shape[-1:]).to(dtype())
 
 

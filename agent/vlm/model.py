@@ -32,7 +32,9 @@ FUSION_WIDTH, FUSION_HEADS = 256, 4
 
 class Config(Options):
     vlm: str  # a SmolVLM or a Qwen2-VL
-    lora: int = Field(default=16, ge=0)  # the rank of its language model's adapters; 0 trains all its weights
+    lora: int = Field(
+        default=16, ge=0, le=1024
+    )  # the rank of its language model's adapters; 0 trains all its weights
     pi3: str | None = None  # Pi3's model.safetensors, for a DGFM of its size; or the small DyGeoVLN's DGFM
     depth_model: str | None = None  # a metric Depth Anything; or that DGFM's own depth head
     image_width: int = Field(default=320, ge=28, le=4096)

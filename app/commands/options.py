@@ -52,7 +52,7 @@ DepthModel = Annotated[
 Hfov = Annotated[
     float | None, typer.Option(min=5, max=170, help="The real camera's horizontal field of view, in degrees.")
 ]
-AGENT_HELP = "dygeovln, random, a checkpoint folder, hf:MODEL, module:Class, or a server's URL."
+AGENT_HELP = "dygeovln, navid4d, random, a checkpoint folder, hf:MODEL, module:Class, or a server's URL."
 SCENE_HELP = "home:SEED, or a GLB, OBJ or PLY file."
 
 

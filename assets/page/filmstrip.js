@@ -1,4 +1,7 @@
-// Every frame so far, with its kept patches outlined and its pruned ones dark. Only those in view are drawn.
+// Every frame so far, with its kept patches outlined and its pruned ones dark. Only those in view exist.
+
+const [CAPTION_PX, GAP_PX] = [19, 6];
+const SPARE = 3; // tiles on either side of those in view
 
 const bytes = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
@@ -23,20 +26,14 @@ export class Filmstrip {
   #strip;
   #address;
   #film = {};
-  #inView = new Set();
-  #watcher;
+  #tiles = new Map(); // by frame
+  #pitch = 1; // from one tile to the next, in pixels
   #anchor;
 
   constructor(strip, address, onSelect) {
     [this.#strip, this.#address] = [strip, address];
-    const onSeen = (entries) => {
-      for (const { target, isIntersecting } of entries) {
-        if (isIntersecting && target.isConnected) this.#inView.add(target), this.#draw(target);
-        else this.#inView.delete(target);
-      }
-    };
-    this.#watcher = new IntersectionObserver(onSeen, { root: strip, rootMargin: "0px 300px" });
-    new ResizeObserver(() => this.#film.window && ((this.#anchor = null), this.#scroll(this.#film))).observe(strip);
+    new ResizeObserver(() => this.#film.window && ((this.#anchor = null), this.#layOut())).observe(strip);
+    strip.addEventListener("scroll", () => this.#fill(), { passive: true });
     strip.addEventListener("wheel", (event) => (strip.scrollLeft += event.deltaY), { passive: true });
     strip.onclick = (event) => {
       const picture = event.target.closest("svg");
@@ -47,32 +44,46 @@ export class Filmstrip {
   }
 
   show(film, size) {
-    const strip = this.#strip;
-    const stays = film.recording === this.#film.recording ? film.frames : 0;
-    for (const tile of [...strip.children].slice(stays)) this.#watcher.unobserve(tile), this.#inView.delete(tile), tile.remove();
+    if (film.recording !== this.#film.recording) this.#strip.replaceChildren(), this.#tiles.clear();
     const aspect = size ? size[0] / size[1] : 4 / 3;
     this.#film = { ...film, aspect, kept: bytes(film.kept), selected: bytes(film.selected) };
-    strip.style.setProperty("--aspect", aspect);
-    while (strip.children.length < film.frames) {
-      const tile = document.createElement("figure");
-      tile.dataset.frame = strip.children.length;
-      strip.append(tile);
-      this.#watcher.observe(tile);
+    for (const [frame, tile] of this.#tiles) if (frame < film.frames) this.#draw(tile);
+    this.#layOut();
+  }
+
+  #layOut() {
+    const [strip, { aspect, frames }] = [this.#strip, this.#film];
+    this.#pitch = Math.max(strip.clientHeight - CAPTION_PX, 20) * aspect + GAP_PX;
+    for (const [name, pixels] of Object.entries({ pitch: this.#pitch, tile: this.#pitch - GAP_PX, length: frames * this.#pitch })) {
+      strip.style.setProperty(`--${name}`, `${pixels}px`);
     }
-    for (const tile of this.#inView) this.#draw(tile);
-    this.#scroll(film);
+    this.#scroll(this.#film);
+    this.#fill();
   }
 
   /** To the selection, or else to where memory ends and the window begins. The user's own scrolling stays. */
   #scroll({ recording, show, window, frames }) {
-    const frame = show ?? (window[0] || frames - 1);
+    const [strip, pitch, frame] = [this.#strip, this.#pitch, show ?? (window[0] || frames - 1)];
     const anchor = `${recording} ${frame} ${show}`;
-    const [strip, tile] = [this.#strip, this.#strip.children[frame]];
-    if (anchor === this.#anchor || !tile) return;
+    if (anchor === this.#anchor) return;
     this.#anchor = anchor;
-    const left = tile.offsetLeft - strip.scrollLeft;
-    if (show === null) strip.scrollLeft = tile.offsetLeft + tile.offsetWidth - strip.clientWidth;
-    else if (left < 0 || left + tile.offsetWidth > strip.clientWidth) strip.scrollLeft += left + (tile.offsetWidth - strip.clientWidth) / 2;
+    const left = frame * pitch - strip.scrollLeft;
+    if (show === null) strip.scrollLeft = (frame + 1) * pitch - GAP_PX - strip.clientWidth;
+    else if (left < 0 || left + pitch > strip.clientWidth) strip.scrollLeft += left + (pitch - strip.clientWidth) / 2;
+  }
+
+  #fill() {
+    const { scrollLeft, clientWidth } = this.#strip;
+    const first = Math.max(Math.floor(scrollLeft / this.#pitch) - SPARE, 0);
+    const end = Math.min(Math.ceil((scrollLeft + clientWidth) / this.#pitch) + SPARE, this.#film.frames);
+    for (const [frame, tile] of this.#tiles) if (frame < first || frame >= end) tile.remove(), this.#tiles.delete(frame);
+    for (let frame = first; frame < end; frame++) {
+      if (this.#tiles.has(frame)) continue;
+      const tile = this.#strip.appendChild(document.createElement("figure"));
+      tile.style.setProperty("--frame", (tile.dataset.frame = frame));
+      this.#tiles.set(frame, tile);
+      this.#draw(tile);
+    }
   }
 
   #draw(tile) {
@@ -103,10 +114,10 @@ export class Filmstrip {
     const strengths = pooled?.strengths[frame - pooled.first];
     if (strengths) {
       tile.children[1].innerHTML = `${quarters(strengths, rows, columns)}<path class="selected" d="${edges(selected)}"/>`;
-      tile.children[2].innerHTML = `step ${frame}<span>${pooled.percents[frame - pooled.first]}%</span>`;
+      tile.children[2].innerHTML = `step ${frame}<span>${pooled.percents[frame - pooled.first]}%${inWindow ? " + whole" : ""}</span>`;
       return;
     }
-    const note = pooled ? (inWindow ? "whole" : "not read") : inWindow ? "in window" : `${cells.length - pruned.length} kept`;
+    const note = pooled ? "not read" : inWindow ? "in window" : `${cells.length - pruned.length} kept`;
     tile.children[1].innerHTML = `<path class="pruned" d="${pruned.map(([x, y]) => `M${x} ${y}h1v1h-1z`).join("")}"/>
       <path class="kept" d="${edges(kept)}"/><path class="selected" d="${edges(selected)}"/>
       ${goalX === undefined ? "" : `<circle cx="${goalX + 0.5}" cy="${goalY + 0.5}" r="1"/>`}`;

@@ -3,6 +3,7 @@
 import { Filmstrip } from "./filmstrip.js";
 import { listenForDrops, runWebcam } from "./inlets.js";
 import { listenToMap, showMap } from "./map.js";
+import { sleep } from "./pacer.js";
 import { listenToPresenter } from "./present.js";
 import { listenToSharing } from "./share.js";
 import { RerunViewer, ViserViewer } from "./viewers.js";
@@ -152,6 +153,14 @@ function listen() {
   listenToDrawer(send, seek);
 }
 
+/** Starting the viewers takes the browser seconds, which would hold up Gradio's answer to the first frame. */
+async function controlsShown() {
+  const deadline = performance.now() + 1500;
+  const isDue = () => frame.flags.tab === "live" && frame.flags.source === "scene" && performance.now() < deadline;
+  while (isDue() && !document.querySelector("#suggestions button")) await sleep(30);
+  await sleep(100);
+}
+
 function startViewers(visit, rerunFolder) {
   const stopFollowing = () => frame.flags?.camera !== "free" && send("look", { values: { camera: "free" } });
   viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, dispatchKey);
@@ -190,7 +199,7 @@ export function connect(visit, rerunFolder) {
     onView((view) => {
       if (view !== "workbench" || started) return;
       started = true;
-      firstFrame.then(() => startViewers(visit, rerunFolder)); // or they would hold up the controls
+      firstFrame.then(controlsShown).then(() => startViewers(visit, rerunFolder));
     });
   };
 }

@@ -144,7 +144,7 @@ def test_navid4d_on_clip_and_llama_decides_in_chunks_as_it_is_trained(tiny, less
     assert [each.decided_at for each in decisions] == [None, 0, 0, 0, None]
     assert [each.action for each in decisions[:4]] == decisions[0].action_probs.argmax(1).tolist()
     attention = decisions[4].attention
-    assert attention.pooled_weights.shape == (4, 5) and attention.depth_weights.shape == (2, 3)
+    assert attention.pooled_weights.shape == (5, 5) and attention.depth_weights.shape == (2, 3)
     assert attention.shares(np.ones(30, bool)).sum() == pytest.approx(1) and attention.other_weight > 0
     assert set(decisions[4].memory.fates) == {Fate.POOLED}
 
@@ -152,13 +152,13 @@ def test_navid4d_on_clip_and_llama_decides_in_chunks_as_it_is_trained(tiny, less
     arrivals = torch.tensor([[navid4d_config.NO_ACTION, *(each.action for each in decisions[:4])]])
     viewing, asked = navid4d.Viewing(model, [model.language.pieces("Go left").ids]), [0, 4]
     viewing.remember(features, arrivals)  # the whole video, of which no step may see its future
-    branches, states = viewing.look(features[:, asked], arrivals[:, asked], torch.tensor([asked]))
+    branches, states = viewing.look(features[:, asked], torch.tensor([asked]))
     expected = np.array([decisions[index].action_probs for index in asked])
     np.testing.assert_allclose(branches.act(states[:, -1], 4), expected, atol=1e-4)
 
     overruled = Observation(frames[0], 90, "Go left", (decisions[4].action + 1) % 4, depth_m[0])
     assert agent.decide(overruled).decided_at is None
-    assert agent.decide(replace(overruled, instruction="Stop")).attention.pooled_weights.shape == (0, 5)
+    assert agent.decide(replace(overruled, instruction="Stop")).attention.pooled_weights.shape == (1, 5)
 
 
 @pytest.mark.slow

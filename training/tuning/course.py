@@ -17,7 +17,6 @@ from .journeys import Journey, Lens, Replay
 from .sources import Encode, Policy, open_source
 
 CPU_STORE_BYTES = 6e9
-HERD = 10  # walkers that a worker moves on at a time, where the student is fast
 
 
 class Course:
@@ -30,15 +29,16 @@ class Course:
         self._rng, self.can_roll_out = Random(self.seed), data is None
         on_gpu = device().type == "cuda"
         self._most_bytes = 0.55 * torch.cuda.mem_get_info()[1] if on_gpu else CPU_STORE_BYTES
-        self._herd, self._replay = HERD if on_gpu else 1, Replay(self._most_bytes)
+        self._replay = Replay(self._most_bytes)
 
     def stage(self, name: str, module: nn.Module, updates: int, rate: float) -> Stage:
         return Stage(name, module, math.ceil(updates * self.scale), rate, self.work, self.accelerator)
 
     @contextmanager
-    def walking(self, lens: Lens) -> Iterator[None]:
+    def walking(self, lens: Lens, herd: int = 1) -> Iterator[None]:
+        """The workers move a `herd` of so many walkers on at a time, and at least one each."""
         workers = max(core_count() // self.accelerator.num_processes - 1, 1)
-        with open_source(self._data, lens, self.seed, workers, self._herd) as self._source:
+        with open_source(self._data, lens, self.seed, workers, math.ceil(herd / workers)) as self._source:
             yield
 
     def gather(
@@ -69,10 +69,9 @@ class Course:
         journeys = self._replay.journeys
         return [journeys[int(len(journeys) * self._rng.random() ** 0.5)] for _ in range(count)]
 
-    def encode_anew(self, encode: Encode) -> None:
-        """For a student that keeps other things of a journey from now on."""
-        journeys, self._replay = self._replay.journeys, Replay(self._most_bytes)
-        for journey in [*journeys, *self._source.unfinished]:
-            encode([journey])
+    def encode_anew(self, encode: Encode, newest: int) -> None:
+        """For a student that keeps other things of a journey from now on. Older journeys are dropped."""
+        journeys, self._replay = [*self._replay.journeys][-newest:], Replay(self._most_bytes)
         for journey in journeys:
+            encode([journey])
             self._replay.add(journey)

@@ -10,13 +10,13 @@ from ...recordings.schema import Action
 from ...sim.expert import LOOK_AHEAD_M, STOP_WITHIN_M, steer
 from ...sim.labels import ROOMS
 from ...sim.routes import Leg, beyond, centre, floor_distance, outward
-from ...sim.scene import Door
+from ...sim.scene import Door, Item, Scene
 from ...sim.simulator import Simulator
 from ..labels import Labels
 
 STRAYED_M = 0.7  # into a room that is not on the route
 THRESHOLD_M = 0.45  # any nearer to a doorway, its frame hides half the room
-FULL_TURN = 24
+FULL_TURN, RINGS = 24, 12
 
 
 class Situation(NamedTuple):
@@ -25,7 +25,6 @@ class Situation(NamedTuple):
     leg: int
     is_last_leg: int
     room: int
-    action: int
     has_seen_target: int
     target_bearing: int
     target_distance: int
@@ -34,10 +33,14 @@ class Situation(NamedTuple):
     walked: int
 
 
+SITUATIONS = Situation(4, 2, len(ROOMS), 2, FULL_TURN, RINGS, FULL_TURN, FULL_TURN, RINGS)  # so many classes
+
+
 class Advice(NamedTuple):
     actions: list[Action]
     situation: Situation
     target: np.ndarray  # (TOKENS,) whether a patch shows the leg's doorway or object
+    goal: np.ndarray  # the same for the last leg's object
 
 
 class Guide:
@@ -69,10 +72,8 @@ class Guide:
         if floor_distance(position, self._on_route) > STRAYED_M:
             return None
         number, leg = self._leg, self._legs[self._leg]
-        if isinstance(leg.target, Door):
-            target = labels.doors == scene.doors.index(leg.target)
-        else:
-            target = labels.items == scene.items.index(leg.target)
+        target, last = _showing(scene, labels, leg.target), self._legs[-1].target
+        goal = _showing(scene, labels, last) & isinstance(last, Item)
         self._seen[number] |= bool(target.any())
         self._looked[number] += 1
         actions = self._plan(position, heading, chunk)
@@ -80,7 +81,6 @@ class Guide:
             number,
             number == len(self._legs) - 1,
             ROOMS.index(scene.rooms[room].name),
-            actions[0],
             self._seen[number],
             _sector(heading_of(centre(leg.target) - position) - heading),
             _ring(floor_distance(centre(leg.target), position)),
@@ -88,7 +88,7 @@ class Guide:
             _sector(heading - leg.heading),
             _ring(floor_distance(leg.start, position)),
         )
-        return Advice(actions, situation, target)
+        return Advice(actions, situation, target, goal)
 
     def _plan(self, position: np.ndarray, heading: float, chunk: int) -> list[Action]:
         simulator, body, actions, number = self._simulator, self._simulator.body, [], self._leg
@@ -117,9 +117,15 @@ class Guide:
         return self._ways[number].path(position, LOOK_AHEAD_M)[-1]
 
 
+def _showing(scene: Scene, labels: Labels, place: Door | Item) -> np.ndarray:
+    if isinstance(place, Door):
+        return labels.doors == scene.doors.index(place)
+    return labels.items == scene.items.index(place)
+
+
 def _sector(angle: float | np.ndarray) -> int:
     return round(float(angle) / (2 * np.pi) * FULL_TURN) % FULL_TURN
 
 
 def _ring(distance_m: float) -> int:
-    return min(int(5 * np.log1p(distance_m)), 11)
+    return min(int(5 * np.log1p(distance_m)), RINGS - 1)

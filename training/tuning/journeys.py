@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # the workers that walk start sooner without torch
 Steps = dict[str, np.ndarray]
 """One row a step, of: `rgb`, `arrived_by` (the action before it) and `actions` (the chunk to take from it).
 
-Where they are known, also `depth_m`, `shares` (as `Labels.tokens`, in 255ths), `situation` and `target`.
+Where they are known, also `depth_m`, `shares` (as `Labels.tokens`, in 255ths), and the guide's `Advice`.
 """
 
 
@@ -24,6 +24,7 @@ class Lens(NamedTuple):
     image_size: tuple[int, int]  # width and height
     depth_size: tuple[int, int]
     chunk: int
+    pictured: float = 1.0  # the share of journeys that have `rgb`
 
 
 @dataclass(eq=False)
@@ -61,4 +62,6 @@ class Replay:
 
 
 def joined(parts: list[Steps]) -> Steps:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    """The columns that all of them have."""
+    shared = [name for name in parts[0] if all(name in part for part in parts)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in shared}

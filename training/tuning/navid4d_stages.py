@@ -12,6 +12,7 @@ from ...agent.devices import device, fast_math
 from ...agent.navid4d.config import Config
 from ...agent.navid4d.model import Model
 from ...agent.pretrained import trained
+from ...recordings.whole import replacing
 from ...sim.labels import COLORS, OBJECTS, ROOMS
 from ..sayings import sample_saying
 from .course import Course
@@ -19,10 +20,11 @@ from .journeys import Journey, Lens
 from .navid4d import Losses, Student
 from .questions import DESCRIBE
 
-UPDATES = {"language": 300, "projector": 100, "encoder": 1000, "tuning": 3000, "dagger": 8000}
-RATE = 2e-3
+UPDATES = {"language": 400, "projector": 10, "encoder": 500, "stand-in": 400, "tuning": 2600, "dagger": 600}
+RATE = 4e-3
 VOCABULARY = 1500
-BATCH, DECISIONS = 32, 12  # journeys, and steps of each
+BATCH = 8  # journeys
+PICTURED = {"tuning": 0.02, "dagger": 0.2}  # on a CPU. The other journeys go through the encoder's stand-in
 
 
 def train_navid4d(config: Config, course: Course) -> Model:
@@ -51,35 +53,48 @@ def train_navid4d(config: Config, course: Course) -> Model:
 
     def see() -> Losses:
         """The encoder runs on every frame here, so clips are short."""
-        if rng.random() < 0.85 and (journeys := with_questions(2 * batch)):
+        if rng.random() < 0.9 and (journeys := with_questions(batch)):
             return student.answer(journeys)
-        return student.navigate(course.draw(math.ceil(batch / 2)), 4, most_frames=16)
+        return student.navigate(course.draw(math.ceil(batch / 4)), 2, most_frames=16)
 
-    def navigate() -> Losses:
+    def navigate(decisions: int) -> Losses:
         roll = rng.random()
-        if roll < 0.04 and (journeys := with_questions(4 * batch)):
+        if roll < 0.015 and (journeys := with_questions(2 * batch)):
             return student.answer(journeys)
-        if roll < 0.06 and (journeys := [journey for journey in course.draw(2 * batch) if journey.is_led]):
+        if roll < 0.025 and (journeys := [journey for journey in course.draw(batch) if journey.is_led]):
             return student.describe(journeys)
-        alike = sorted(course.draw(3 * batch), key=len)  # in length, so that little of a batch is padding
-        return student.navigate(alike[(start := batch * rng.randrange(3)) : start + batch], DECISIONS)
+        return student.navigate(_alike(course.draw(4 * batch), len, rng), decisions)
 
-    height, width = model.encoder.size
-    with course.walking(Lens((width, height), (config.depth_width, config.depth_height), config.chunk)):
+    def read() -> Losses:
+        sayings = [sample_saying(rng) for _ in range(16 * batch)]
+        return student.read(_alike(sayings, lambda saying: len(saying.words), rng))
+
+    lens = Lens(model.encoder.size[::-1], (config.depth_width, config.depth_height), config.chunk)
+    is_thrifty, decoder = course.can_roll_out and device().type == "cpu", [model.language, model.projector]
+    with course.walking(lens, batch):
         if not config.language_model:
-            run(
-                "language", [model.language], lambda: student.read([sample_saying(rng) for _ in range(batch)])
-            )
+            run("language", decoder, read)
         run("projector", [model.projector], see)
         run("encoder", [model.encoder, model.projector], see)
-        student.is_encoder_frozen = True
-        course.encode_anew(student.encode)
-        run("tuning", [model.language, model.projector], navigate)
-        if course.can_roll_out:
-            run("dagger", [model.language, model.projector], navigate, rolls_out=True)
+    student.is_encoder_frozen = True
+    course.encode_anew(student.encode, 8 * batch)
+    if is_thrifty:
+        with course.walking(lens):
+            run("stand-in", [student.stand_in], lambda: student.mimic(course.draw(math.ceil(batch / 2))))
+    with course.walking(lens._replace(pictured=PICTURED["tuning"] if is_thrifty else 1), 4 * batch):
+        run("tuning", decoder, lambda: navigate(1))
+    if course.can_roll_out:
+        with course.walking(lens._replace(pictured=PICTURED["dagger"] if is_thrifty else 1), 2 * batch):
+            run("dagger", decoder, lambda: navigate(3), rolls_out=True)
     for weight in weights:
         weight.requires_grad_(True)
     return model
+
+
+def _alike[T](many: list[T], length: Callable[[T], int], rng: Random) -> list[T]:
+    """A quarter of them, close in length, so that little of a batch is padding."""
+    count = len(many) // 4
+    return sorted(many, key=length)[(start := count * rng.randrange(4)) : start + count]
 
 
 def _tokenizer(course: Course) -> Tokenizer:
@@ -97,6 +112,6 @@ def _tokenizer(course: Course) -> Tokenizer:
                 vocab_size=VOCABULARY, initial_alphabet=alphabet, show_progress=False
             )
             tokenizer.train_from_iterator(texts, trainer)
-            tokenizer.save(str(path.with_suffix(".partial")))
-            path.with_suffix(".partial").replace(path)
+            with replacing(path) as draft:
+                tokenizer.save(str(draft))
     return Tokenizer.from_file(str(path))

@@ -4,23 +4,42 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ...agent.dygeovln.facts import Facts
+from ...agent.dygeovln.facts import choices
 from ...agent.language import PADDING
+from ...agent.navid4d.config import Config
 from ...agent.shapes import COLUMNS, ROWS
+from ...recordings.schema import Action
 from ..labels import CONCEPTS
-from .guide import Situation
+from .guide import SITUATIONS
 
-CLASSES = 40  # enough for any one of the things asked
-ASKED = len(Situation._fields) + len(Facts._fields)
+MOST_LEGS = 8
+FACTS = [len(values) for values in choices(CONCEPTS)]
+
+
+class Choices(nn.Linear):
+    """One classifier for each of several things, which have so many classes."""
+
+    def __init__(self, width: int, sizes: list[int]) -> None:
+        super().__init__(width, sum(sizes))
+        self._sizes = sizes
+
+    def loss(self, states: Tensor, truth: Tensor) -> Tensor:
+        logits, truth = self(states).float().flatten(0, -2).split(self._sizes, 1), truth.flatten(0, -2)
+        total = [
+            F.cross_entropy(each, column, ignore_index=PADDING, reduction="sum")
+            for each, column in zip(logits, truth.T, strict=True)
+        ]
+        return torch.stack(total).sum() / (truth != PADDING).sum().clamp(min=1)
 
 
 class Probes(nn.Module):
-    def __init__(self, patch_width: int, width: int, grid: tuple[int, int]) -> None:
+    def __init__(self, config: Config, width: int) -> None:
         super().__init__()
-        self._grid = grid
-        self.rgb, self.depth = (nn.Linear(patch_width, CONCEPTS.width + 4) for _ in range(2))
-        self.leg, self.target = nn.Linear(width, CLASSES), nn.Linear(width, 1)
-        self.past, self.now = (nn.Linear(width, ASKED * CLASSES) for _ in range(2))
+        self._grid = config.rows, config.columns
+        self.rgb, self.depth = (nn.Linear(config.width, CONCEPTS.width + 4) for _ in range(2))
+        self.word, self.goal = Choices(width, [MOST_LEGS, *FACTS]), Choices(3 * config.width, FACTS)
+        self.situation, self.facts = Choices(width, [*SITUATIONS]), Choices(width, FACTS)
+        self.actions, self.target = Choices(width, [len(Action)] * config.chunk), nn.Linear(width, 1)
         sizes = torch.tensor(CONCEPTS.sizes)
         self.shape_tells = nn.Buffer(
             torch.tensor([0.5, 0, 0.1, 3]).repeat_interleave(sizes), persistent=False
@@ -30,32 +49,28 @@ class Probes(nn.Module):
     def patches(self, features: Tensor, shares: Tensor, depth_m: Tensor) -> dict[str, Tensor]:
         """What each encoded patch shows, and how far its quarters are. A root makes small things count."""
         rows, columns = self._grid
-        shown = self._on_grid(shares / 255).sqrt()
+        shown = on_grid(shares / 255, self._grid).sqrt()
         far = F.adaptive_avg_pool2d(depth_m.float().clamp(0.1, 10).log()[:, None], (2 * rows, 2 * columns))
         far, losses = F.pixel_unshuffle(far, 2).flatten(2).mT, {}
         for half, (name, weights) in enumerate({"rgb": self.looks_tell, "depth": self.shape_tells}.items()):
             logits, guess = getattr(self, name)(features[:, half]).float().split([CONCEPTS.width, 4], -1)
-            wrong = F.binary_cross_entropy_with_logits(logits, shown, weights, reduction="none")
-            losses |= {f"{name}_shows": wrong.sum(-1).mean(), f"{name}_far": F.l1_loss(guess, far)}
+            wrong = F.binary_cross_entropy_with_logits(4 * logits - 4, shown, weights, reduction="none")
+            losses[f"{name}_shows"] = wrong.sum(-1).mean()
+            losses[f"{name}_far"] = (4 if half else 0.5) * F.l1_loss(guess, far)
         return losses
 
-    def legs(self, states: Tensor, legs: Tensor) -> Tensor:
-        """Which leg each piece of an instruction belongs to."""
-        return _classified(self.leg(states), legs)
-
-    def situation(self, past: Tensor, now: Tensor, truth: Tensor, truth_now: Tensor) -> dict[str, Tensor]:
-        """The `Situation` and the leg's `Facts`, at past context tokens and at the answer."""
-        return {"past": _classified(self.past(past), truth), "now": 2 * _classified(self.now(now), truth_now)}
+    def pointer(self, logits: Tensor, shows: Tensor) -> Tensor:
+        """(F, patches + 1) logits should point at the patches that show a thing, or else past them."""
+        shown = on_grid(shows[..., None].float(), self._grid)[..., 0]
+        shown = torch.cat([shown, ~shows.any(1, keepdim=True)], 1)
+        return F.cross_entropy(logits.float(), shown / shown.sum(1, keepdim=True))
 
     def targets(self, states: Tensor, target: Tensor) -> Tensor:
         """Whether each of (F, 2, patches, width) current tokens shows where the leg leads."""
-        shown = self._on_grid(target[..., None].float()).mT.sqrt().expand(-1, 2, -1)
-        return 8 * F.binary_cross_entropy_with_logits(self.target(states)[..., 0].float(), shown)
-
-    def _on_grid(self, values: Tensor) -> Tensor:
-        """(F, TOKENS, C) labels as (F, patches, C)."""
-        return F.adaptive_avg_pool2d(values.mT.unflatten(2, (ROWS, COLUMNS)), self._grid).flatten(2).mT
+        shown = on_grid(target[..., None].float(), self._grid).mT.sqrt().expand(-1, 2, -1)
+        return F.binary_cross_entropy_with_logits(self.target(states)[..., 0].float() - 3, shown)
 
 
-def _classified(logits: Tensor, classes: Tensor) -> Tensor:
-    return F.cross_entropy(logits.reshape(-1, CLASSES).float(), classes.flatten(), ignore_index=PADDING)
+def on_grid(values: Tensor, grid: tuple[int, int]) -> Tensor:
+    """(F, TOKENS, C) labels as (F, patches, C)."""
+    return F.adaptive_avg_pool2d(values.mT.unflatten(2, (ROWS, COLUMNS)), grid).flatten(2).mT

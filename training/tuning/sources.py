@@ -35,9 +35,6 @@ Policy = Callable[[list[Journey]], list[list[int]]]
 class Source(Protocol):
     figures: list[dict[str, float]]  # on the student's own walks, for the log
 
-    @property
-    def unfinished(self) -> list[Journey]: ...
-
     def poll(self, encode: Encode, policy: Policy | None = None, block: bool = False) -> list[Journey]:
         """The journeys that are new since the last call."""
         ...
@@ -61,10 +58,6 @@ class Homes:
         self._walking: list[list[Journey | None]] = [[None] * walkers for _ in range(HERDS)]
         self._pending = [self._send(turn, [None] * walkers) for turn in range(HERDS)]
         self._turn = 0
-
-    @property
-    def unfinished(self) -> list[Journey]:
-        return [journey for herds in self._walking for journey in herds if journey]
 
     def poll(self, encode: Encode, policy: Policy | None = None, block: bool = False) -> list[Journey]:
         turn, walking, finished = self._turn, self._walking[self._turn], []
@@ -113,7 +106,6 @@ class Recordings:
 
     def __init__(self, folder: Path, lens: Lens, seed: str) -> None:
         self.figures: list[dict[str, float]] = []
-        self.unfinished: list[Journey] = []
         paths = sorted(folder.rglob("*.mcap")) if folder.is_dir() else [folder]
         if not paths:
             raise NavLensError(

@@ -80,4 +80,4 @@ def action_loss(model: Model, journey: Journey, rng: Random) -> Tensor:
     lengths = before + model.frame_ends(model.show(context, ids, fused, tokens.shape[1:3]))[start - end :]
     actions = to_device(journey.steps["actions"][start:end])
     answers = actions.where(actions == PADDING, actions + language.vocabulary)
-    return language.loss(model.ask(context, to_device(lengths)[None], answers)[1], answers)
+    return language.action_loss(model.ask(context, to_device(lengths)[None], answers)[1], actions)

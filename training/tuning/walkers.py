@@ -18,14 +18,14 @@ from ...sim.simulator import Body, Simulator
 from ...sim.tasks import HOME_SEEDS, ROUTE_M, sample_route
 from ...sim.wording import Passage, Speaker
 from ..errands import facts_of
-from ..labels import label_frame
+from ..labels import Labels, label_frame
 from ..sayings import BOOK, WIDE_BOOK, Saying, loosen, say
 from .guide import Guide
 from .journeys import Lens, Steps, joined
 from .questions import spatial_question
 
-ROUTES_PER_HOME = 6
-REFERENCES, WORDINGS = 4, 4  # of each route, and of each of those
+ROUTES_PER_HOME = 10
+REFERENCES, WORDINGS = 3, 2  # of each route, and of each of those
 MOST_STEPS = 120
 SLIP = 0.04  # the share of the expert's steps that go astray, so that it shows how to recover
 
@@ -68,12 +68,11 @@ def _journey(
     guide = Guide(simulator, legs, [said.direction for said in references])
     sayings, rows, questions = _sayings(scene, legs, references, rng), [], []
     queue: list[int | None] = []
-    action, success = NO_ACTION, None
+    action, success, is_pictured = NO_ACTION, None, rng.random() < lens.pictured
     while advice := guide.advise(labels := label_frame(simulator), lens.chunk):
         position = simulator.truth().position
-        row = {
-            "rgb": simulator.observe(),
-            "depth_m": simulator.view(*lens.depth_size, shaded=False).depth_m.astype(np.float16),
+        row = ({"rgb": simulator.observe()} if is_pictured else {}) | {
+            "depth_m": _depth(simulator, labels, lens.depth_size).astype(np.float16),
             "shares": (255 * labels.tokens).astype(np.uint8),
             "arrived_by": action,
         }
@@ -95,6 +94,11 @@ def _journey(
             break
         simulator.step(action := chosen)
     yield Stretch(joined(rows) if rows else {}, questions, [], bool(success))
+
+
+def _depth(simulator: Simulator, labels: Labels, size: tuple[int, int]) -> np.ndarray:
+    is_cast = labels.depth_m.shape[::-1] == size
+    return labels.depth_m if is_cast else simulator.view(*size, shaded=False).depth_m
 
 
 def _sayings(scene: Scene, legs: list[Leg], references: list[Reference], rng: Random) -> list[Saying]:

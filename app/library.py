@@ -28,7 +28,6 @@ GALLERY = json.loads(
     (DEMO.parent / "gallery.json").read_bytes()
 )  # for each: a title, a cover step, any cause
 MAX_UPLOAD_MB = 500
-COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")
 
 
 class Library:

@@ -11,13 +11,14 @@ import gradio.themes as themes
 
 from ..episodes.breakpoints import BREAKPOINTS
 from ..importers.footage.names import VIDEO_SUFFIXES
-from ..sim.loading import MESH_SUFFIXES
+from ..sim.loading import COMPANION_SUFFIXES, MESH_SUFFIXES
 from ..viewers import palette
 from ..viewers.layers import LAYERS
 from ..viewers.pictures import MAX_DEPTH_M
 from ..viewers.rerun_files import VERSION
 from ..viewers.templates import templates
-from .library import COMPANION_SUFFIXES, DEMOS, GALLERY, MAX_UPLOAD_MB
+from . import setting_up
+from .library import DEMOS, GALLERY, MAX_UPLOAD_MB
 from .screen import Screen
 from .stage import MAX_PEOPLE
 from .visit import Visit
@@ -130,16 +131,16 @@ class Page:
         for button in self._suggestions:
             self._on([button.click], Visit.go, [button])
             button.click(None, button, text, js="text => text")
-        self._on([scene.input, up.input], Visit.choose_scene, [scene, up], *setup)
-        self._on([self._people.input], Visit.set_people, [self._people])
-        self._on([self._agent.input], Visit.choose_agent, [self._agent])
-        self._on([self._pose.input], Visit.choose_pose, [self._pose])
+        self._on([scene.input, up.input], setting_up.choose_scene, [scene, up], *setup)
+        self._on([self._people.input], setting_up.set_people, [self._people])
+        self._on([self._agent.input], setting_up.choose_agent, [self._agent])
+        self._on([self._pose.input], setting_up.choose_pose, [self._pose])
         self._on(
             [self._import_pose.input],
             lambda visit, name: setattr(visit, "import_pose", name),
             [self._import_pose],
         )
-        self._on([self._mesh.upload], Visit.upload_scene, [self._mesh, up], *setup)
+        self._on([self._mesh.upload], setting_up.upload_scene, [self._mesh, up], *setup)
         self._on([self._live.select], lambda visit: visit.switch("live"), only_shows=True)
         self._on([self._episode.select], lambda visit: visit.switch("episode"), [], *listing, only_shows=True)
         self._on(

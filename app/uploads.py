@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..importers.footage.frames import inside
@@ -57,3 +59,12 @@ class Uploads:
     def close(self) -> None:
         if self._root:
             shutil.rmtree(self._root, ignore_errors=True)
+
+
+@contextmanager
+def by_name(upload: Path) -> Iterator[None]:
+    """A refusal names an upload as the user knows it."""
+    try:
+        yield
+    except NavLensError as error:
+        raise NavLensError(str(error).replace(str(upload), upload.name)) from error

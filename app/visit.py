@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Literal
 
 from ..agent.protocol import check_instruction
 from ..episodes.surveying import Method
-from ..importers.footage.names import VIDEO_SUFFIXES, is_address
 from ..recordings.errors import NavLensError
 from ..recordings.reader import is_recording
 from ..recordings.recording import Recording
 from ..recordings.runs import Moment
-from ..sim.loading import home_seed
 from .background import Background
 from .cursor import Cursor
 from .encoders import Encoders
@@ -21,10 +19,10 @@ from .family import Member
 from .following import Follower
 from .inquiry import Inquiry
 from .intake import start_import
-from .library import Library, kept_scene, read
+from .library import Library, read
 from .sources import ROBOT, WEBCAM
-from .stage import MAX_PEOPLE, Setup, Stage
-from .uploads import Uploads
+from .stage import Setup, Stage
+from .uploads import Uploads, by_name
 
 if TYPE_CHECKING:
     from ..episodes.live import LiveRun
@@ -67,7 +65,7 @@ class Visit:
                 self.open(str(next(iter(given))))
         if camera := ROBOT if sources.robot else may_run and sources.stream:
             with self.acting():
-                self._watch(Path(camera) if sources.stream and Path(camera).is_file() else camera)
+                self.watch(Path(camera) if sources.stream and Path(camera).is_file() else camera)
 
     @property
     def recording(self) -> Recording:
@@ -139,7 +137,7 @@ class Visit:
     def play_demo(self, path: Path) -> None:
         """On the Live tab, whose stage moves to the demo's home."""
         self.demo, self._idle, self.tab, self.cursor = read(path), None, "live", Cursor(0)
-        self._enter(self.demo.header.scene, "auto")
+        self.enter(self.demo.header.scene, "auto")
         self.stage.preview = None
         self.cursor.toggle(len(self.demo) - 1)
 
@@ -165,52 +163,13 @@ class Visit:
         if run := self.stage.feed or self.stage.run:
             run.stop()
 
-    def choose_scene(self, name: str | None, up: str) -> None:
-        """Gradio reports a choice on leaving the field too, so the same one again changes nothing."""
-        name, setup = (name or "").strip(), self.stage.setup
-        if name == self.stage.name and self.stage.feed:
-            return
-        if name in self.cameras:
-            return self._watch(self.cameras[name])
-        if is_address(name):
-            if not self.is_local:
-                raise NavLensError(
-                    "Only a user on the machine that runs NavLens may open a camera or an address."
-                )
-            return self._watch(name)
-        seed = home_seed(name)
-        if name not in self.scenes and seed is None:
-            raise NavLensError(
-                f'There is no scene "{name[:80]}". Type home: and a number, camera:0, or a stream address.'
-            )
-        scene, up = (str(self.scenes[name]), up) if name in self.scenes else (f"home:{seed}", "auto")
-        if (scene, up, None) != (setup.scene, setup.up, setup.camera):
-            self._enter(scene, up)
+    def enter(self, scene: str, up: str) -> None:
+        self.stage.reset(scene=scene, up=up, position=None, heading=None, camera=None)
+        self.notice = " ".join(self.stage.scene.warnings)
 
-    def upload_scene(self, uploads: list[str], up: str) -> None:
-        if Path(uploads[0]).suffix.lower() in VIDEO_SUFFIXES:
-            with _by_name(Path(uploads[0])):
-                return self._watch(Path(uploads[0]))
-        with kept_scene([*map(Path, uploads)]) as mesh:
-            self._enter(str(mesh), up)
-        self.scenes[mesh.name] = mesh
-
-    def choose_agent(self, name: str) -> None:
-        if name not in self.library.sources.agents:
-            raise NavLensError("That agent is not on offer. Start NavLens with --agent to add one.")
-        if name != self.stage.setup.agent:
-            self.stage.reset(agent=name)
-
-    def choose_pose(self, name: str) -> None:
-        if name != self.stage.setup.pose and self.stage.feed:
-            self.stage.reset(pose=name)
-
-    def set_people(self, count: float | None) -> None:
-        if count is None or count == self.stage.setup.people:
-            return
-        if count not in range(MAX_PEOPLE + 1):
-            raise NavLensError(f"The number of people must be a whole number from 0 to {MAX_PEOPLE}.")
-        self.stage.reset(people=int(count))
+    def watch(self, camera: str | Path) -> None:
+        self.stage.reset(camera=camera)
+        self.cameras[self.stage.name], self.cursor = camera, Cursor()
 
     def recordings(self) -> dict[Path, str]:
         offered = self._uploads | self.library.recordings()
@@ -238,7 +197,7 @@ class Visit:
         """A recording is shown, and anything else is imported as footage."""
         path, sources = Path(upload), self.library.sources
         if path.is_file() and is_recording(path):
-            with _by_name(path):
+            with by_name(path):
                 self._show(read(path))
             self._uploads[path] = f"{path.name} (uploaded)"
         else:
@@ -274,10 +233,6 @@ class Visit:
     def _newest(self) -> Path | None:
         return self.library.received if self.may_run else self.library.on_air
 
-    def _watch(self, camera: str | Path) -> None:
-        self.stage.reset(camera=camera)
-        self.cameras[self.stage.name], self.cursor = camera, Cursor()
-
     def _read(self, path: Path) -> Recording:
         """A file with no ending may still be growing."""
         recording = read(path)
@@ -292,19 +247,6 @@ class Visit:
     def _tell(self, notice: str) -> None:
         self.notice = notice
 
-    def _enter(self, scene: str, up: str) -> None:
-        self.stage.reset(scene=scene, up=up, position=None, heading=None, camera=None)
-        self.notice = " ".join(self.stage.scene.warnings)
-
     def _show(self, recording: Recording, step: int | None = None, moments: Sequence[Moment] = ()) -> None:
         self.opened, self.cursor, self._moments = recording, Cursor(step), moments
         self.notice = " ".join(recording.warnings)
-
-
-@contextmanager
-def _by_name(upload: Path) -> Iterator[None]:
-    """A refusal names an upload as the user knows it."""
-    try:
-        yield
-    except NavLensError as error:
-        raise NavLensError(str(error).replace(str(upload), upload.name)) from error

@@ -10,6 +10,7 @@ from .homes.home import build_home
 from .scene import Scene
 
 MESH_SUFFIXES = (".glb", ".obj", ".ply")
+COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")  # of an OBJ's materials
 
 
 def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height_m: float = 1.5) -> Scene:
@@ -30,7 +31,9 @@ def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height
     path = Path(spec).expanduser().absolute()
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise NavLensError(f"{path.name} is not a GLB, OBJ or PLY file. Export the scene as one of those.")
-    return _scan(path, (path.stat().st_mtime_ns, path.stat().st_size), up, radius_m, height_m)
+    beside = sorted(path.parent.glob("*")) if path.suffix.lower() == ".obj" else []
+    parts = [path, *(x for x in beside if x.suffix.lower() in COMPANION_SUFFIXES and x.is_file())]
+    return _scan(path, tuple((x.stat().st_mtime_ns, x.stat().st_size) for x in parts), up, radius_m, height_m)
 
 
 def home_seed(spec: str) -> int | None:
@@ -43,7 +46,7 @@ _home = lru_cache(maxsize=4)(build_home)
 
 
 @lru_cache(maxsize=2)
-def _scan(path: Path, version: tuple[int, int], up: str, radius_m: float, height_m: float) -> Scene:
+def _scan(path: Path, version: object, up: str, radius_m: float, height_m: float) -> Scene:
     """`version` is part of the cache's key, so that a file that has changed is read again."""
     from .scans import open_scan  # trimesh takes a while to import, and homes do not need it
 

@@ -21,7 +21,7 @@ from .obj_text import tidy
 
 MOST_BYTES = 1_000_000_000
 MOST_FACES = 5_000_000
-MOST_SURFACE_M2 = 100_000  # finding the floors takes memory and time by the square metre
+MOST_SURFACE_M2 = 40_000  # finding the floors takes memory and time by the square metre
 MOST_TEXTURE_PIXELS, MOST_PIXELS = 8192 * 8192, 1_000_000_000  # in one texture, and in all
 MOST_TEXELS = 150_000_000  # beyond this, textures are shrunk
 FURTHEST_M = 10_000  # further out, single precision blurs millimetres

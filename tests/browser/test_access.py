@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 from chromium import running_app
+from navlens.app import setting_up
 from navlens.app.access import Access
 from navlens.app.encoders import Encoders
 from navlens.app.gestures import command
@@ -162,7 +163,7 @@ def test_runs_beyond_the_capacity_wait_in_order_and_a_closed_tab_makes_room():
     encoders.turns.ask(busy := object())
     visits = [Visit(library, encoders) for _ in range(2)]
     for place, visit in enumerate(visits, 1):
-        visit.choose_agent("random")
+        setting_up.choose_agent(visit, "random")
         visit.go("Walk")
         while not visit.stage.run.place_in_line:
             visit.stage.run.wait(0.01)

@@ -10,7 +10,7 @@ from queue import Queue
 import httpx
 import numpy as np
 import pytest
-from navlens.app import encoders, server, status
+from navlens.app import encoders, server, setting_up, status
 from navlens.app.encoders import Encoders
 from navlens.app.library import DEMO, Library
 from navlens.app.screen import Screen
@@ -80,7 +80,7 @@ def test_the_server_starts_while_the_call_that_opens_the_browser_lasts(monkeypat
 
 def test_the_page_takes_a_home_however_it_is_typed():
     visit = Visit(Library([]), Encoders())
-    visit.choose_scene("Home: 03", "auto")
+    setting_up.choose_scene(visit, "Home: 03", "auto")
     assert visit.stage.setup.scene == "home:3"
 
 
@@ -120,7 +120,7 @@ def test_a_refused_scene_leaves_no_copy_and_changes_nothing(tmp_path):
     (tmp_path / "empty.obj").write_text("# nothing")
     for name in ("empty.obj", "texture.png"):
         with pytest.raises(NavLensError):
-            visit.upload_scene([str(tmp_path / name)], "auto")
+            setting_up.upload_scene(visit, [str(tmp_path / name)], "auto")
     assert visit.stage.setup is setup and not list(recordings_folder().rglob("empty.obj"))
 
 

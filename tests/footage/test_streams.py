@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 import numpy as np
 import pytest
 from navlens.agent.loading import load_agent
+from navlens.app import setting_up
 from navlens.app.access import is_local
 from navlens.app.encoders import Encoders
 from navlens.app.library import Library
@@ -111,10 +112,10 @@ def test_a_remote_visitor_can_open_no_address_no_camera_and_no_code():
     with socket.create_server(("127.0.0.1", 0)) as own, closing(Visit(Library([]), Encoders())) as visit:
         for name in (f"HTTP://127.0.0.1:{own.getsockname()[1]}/a", "camera:0"):
             with visit.acting():
-                visit.choose_scene(name, "auto")
+                setting_up.choose_scene(visit, name, "auto")
             assert "Only a user on the machine" in visit.notice and visit.stage.feed is None
         with visit.acting():
-            visit.choose_agent("os:system")
+            setting_up.choose_agent(visit, "os:system")
         assert "not on offer" in visit.notice
         with visit.acting():
             visit.uploads.new_file("../../a.py", 1)

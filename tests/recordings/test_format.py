@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from mcap_ros2.writer import Writer as Ros2Writer
@@ -41,7 +43,7 @@ def full_step(index):
         agent_from_camera=pose,
         tokens=FrameTokens(random.random((2, 3, 3), np.float32), random.random((2, 3), np.float32)),
         memory=MemoryChange(np.int32([0]), np.uint8([index]), np.int32([-1])) if index else None,
-        attention=Attention(("à", "gauche"), np.float32([0.1, 0.2]), np.int32([3]), np.float32([0.7])),
+        attention=Attention(("à", "gauche"), np.float32([0.1, 0.2]), np.int32([3]), np.float32([0.75])),
         scalars={"ms": np.float32(1.5)},
     )
     return Step(index, "à gauche", rgb, 1, decision, Truth(pose[:3, 3], 0.3 * index, pose, np.True_))
@@ -58,6 +60,30 @@ def written(tmp_path_factory):
         sizes.append(path.stat().st_size)
     writer.close("stop")
     return path, sizes
+
+
+@given(st.data(), st.sampled_from(["<i4", ">i2", "<u8", "u1", "<f4", ">f8", "<f2", "?"]))
+def test_any_array_comes_back_bit_for_bit(data, dtype):
+    array = data.draw(arrays.arrays(dtype, arrays.array_shapes(min_dims=0, min_side=0, max_side=24))).T
+    back = decode(*encode(array))
+    assert (back.dtype, back.shape, back.tobytes()) == (array.dtype, array.shape, array.tobytes())
+
+
+def test_attention_on_many_tokens_keeps_its_stated_precision_in_few_bytes():
+    random, step = np.random.default_rng(0), full_step(0)
+    weights, ids = np.exp(random.normal(-9, 3, 3000)).astype("f4"), np.arange(0, 9000, 3, dtype="i4")
+    attention = replace(step.decision.attention, token_ids=ids, token_weights=weights)
+    stored = StoredStep.of(replace(step, decision=replace(step.decision, attention=attention))).step
+    np.testing.assert_allclose(stored.decision.attention.token_weights, weights, rtol=0.0005)
+    assert len(zstandard.compress(encode(stored)[1])) < (weights.nbytes + ids.nbytes) / 3
+
+
+def test_a_step_decided_in_the_future_is_damage(tmp_path):
+    writer = Writer(tmp_path / "a.mcap", HEADER)
+    for index in range(2):
+        writer.append(StoredStep.of(Step(index, decision=Decision(decided_at=2 * index))))
+    writer.close("stop")
+    assert len(open_recording(tmp_path / "a.mcap")) == 1
 
 
 def test_every_layer_comes_back(written):

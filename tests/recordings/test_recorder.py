@@ -152,7 +152,7 @@ def test_a_growing_file_is_read_piece_by_piece_as_it_is_whole(tmp_path):
             recorder.step(rgb=RGB, action=index % 4)
     data, growing = recorder.path.read_bytes(), tmp_path / "b.mcap"
     reader, counts = Reader(growing), []
-    for end in [*range(1500, len(data), 97), len(data)]:
+    for end in [*range(1200, len(data), 97), len(data)]:
         growing.write_bytes(data[:end])
         counts.append(len(reader.catch_up()))
     assert {*counts} == {*range(7)} and reader.catch_up().complete

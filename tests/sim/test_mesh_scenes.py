@@ -250,6 +250,8 @@ def test_each_material_of_an_obj_keeps_its_own_look(tmp_path, folder):
     (tmp_path / "room.obj").write_text(f"mtllib room.mtl\n{vertices}vt 0.5 0.5\n{faces}")
     rgb = from_the_middle(tmp_path / "room.obj")
     assert ((rgb[[120, 235], 160] > 128) == (np.array([RED, BLUE]) > 0)).all()
+    Image.new("RGB", (16, 16), BLUE).save(tmp_path / "red wall.jpg")  # and the OBJ itself stays as it was
+    assert ((from_the_middle(tmp_path / "room.obj")[120, 160] > 128) == (np.array(BLUE) > 0)).all()
 
 
 def test_a_relative_index_before_the_first_vertex_is_refused(tmp_path):

@@ -1,6 +1,6 @@
 """Proves DyGeoVLN on a real pretrained VLM: it learns a few of the expert's episodes, and then walks them.
 
-    python benchmarks/overfit_vlm.py OUT [--vlm MODEL] [--updates 200]
+    python benchmarks/overfit_vlm.py OUT [--vlm MODEL] [--updates 150]
 
 It prints each episode's scene and instruction. Type those into `navlens --agent OUT/weights` to watch it.
 """
@@ -61,5 +61,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("--vlm", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--updates", type=int, default=200)
+    parser.add_argument("--updates", type=int, default=150)
     main(**vars(parser.parse_args()))

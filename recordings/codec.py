@@ -52,9 +52,7 @@ class StoredStep:
     def of(cls, step: Step) -> StoredStep:
         jpeg = depth_mm = None
         if step.rgb is not None:
-            buffer = io.BytesIO()
-            Image.fromarray(step.rgb).save(buffer, "JPEG", quality=JPEG_QUALITY, optimize=True)
-            jpeg = buffer.getvalue()
+            jpeg = _jpeg(step.rgb)
         if step.decision is not None and step.decision.depth_m is not None:
             depth_m = np.nan_to_num(step.decision.depth_m, posinf=0, neginf=0)
             depth_mm = np.round(depth_m.clip(0, 65.535) * 1000).astype("<u2")
@@ -88,6 +86,17 @@ class StoredStep:
             raise NavLensError(
                 f"The picture of step {self.step.index} is damaged. Record it again."
             ) from error
+
+
+def as_recorded(rgb: np.ndarray) -> np.ndarray:
+    """A picture as it would come back from a recording."""
+    return np.array(Image.open(io.BytesIO(_jpeg(rgb))))
+
+
+def _jpeg(rgb: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(rgb).save(buffer, "JPEG", quality=JPEG_QUALITY, optimize=True)
+    return buffer.getvalue()
 
 
 def encode(record: Any) -> tuple[str, bytes]:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from ...recordings.attention import capture_attention
+from ...recordings.codec import as_recorded
 from ...recordings.errors import NavLensError
 from ...recordings.schema import Attention, Decision, Observation
 from ..checkpoint import Checkpoint
@@ -44,7 +45,8 @@ class VlmDyGeoVLN:
     def decide(self, observation: Observation) -> Decision:
         started, model = time.perf_counter(), self._model
         stream = self._stream = self._stream or Stream(model, self._settings, observation.hfov_deg)
-        tokens, geometry, decision = stream.add(observation.rgb)
+        rgb = as_recorded(observation.rgb) if model.config.compressed else observation.rgb
+        tokens, geometry, decision = stream.add(rgb)
         with fast_math(), model.language.running:
             fused, ids = model.fusion(tokens[None], geometry[None]), stream.memory.tokens.ids
             stays = np.isin(self._ids, ids)

@@ -39,6 +39,7 @@ class Config(Options):
     depth_model: str | None = None  # a metric Depth Anything; or that DGFM's own depth head
     image_width: int = Field(default=320, ge=28, le=4096)
     image_height: int = Field(default=240, ge=28, le=4096)
+    compressed: bool = False  # it learnt from recordings, so it is shown each picture as one would hold it
 
 
 class Chat(NamedTuple):

@@ -92,6 +92,9 @@ def test_a_vlm_learns_a_recording_and_then_walks_it(tiny, lesson, tmp_path, monk
     with Episode(Simulator(load_scene("home:0")), load_agent(str(tmp_path / "out"))) as episode:
         episode.instruct("Walk on")
         assert [episode.step().action for _ in lesson] == [step.action for step in lesson]
+    model = episode.agent._model  # it sees the very pixels that it learnt from, and not sharper ones
+    learnt = model.see(lesson[0].rgb).float().norm(dim=2)
+    np.testing.assert_allclose(episode.recording[0].decision.tokens.norms, learnt, rtol=1e-5)
 
 
 def test_a_vlm_attends_to_just_the_tokens_that_pruning_keeps(tiny, reloaded):

@@ -26,7 +26,7 @@ class Course:
         # A resumed training walks other homes, and not the same ones again.
         done = sum(len(log.read_bytes()) for log in work.glob("*.jsonl"))
         self.seed = f"{accelerator.process_index} {done}"
-        self._rng, self.can_roll_out = Random(self.seed), data is None
+        self._rng, self.is_recorded = Random(self.seed), data is not None
         on_gpu = device().type == "cuda"
         self._most_bytes = 0.55 * torch.cuda.mem_get_info()[1] if on_gpu else CPU_STORE_BYTES
         self._replay = Replay(self._most_bytes)

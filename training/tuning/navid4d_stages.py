@@ -70,7 +70,7 @@ def train_navid4d(config: Config, course: Course) -> Model:
         return student.read(_alike(sayings, lambda saying: len(saying.words), rng))
 
     lens = Lens(model.encoder.size[::-1], (config.depth_width, config.depth_height), config.chunk)
-    is_thrifty, decoder = course.can_roll_out and device().type == "cpu", [model.language, model.projector]
+    is_thrifty, decoder = not course.is_recorded and device().type == "cpu", [model.language, model.projector]
     with course.walking(lens, batch):
         if not config.language_model:
             run("language", decoder, read)
@@ -83,7 +83,7 @@ def train_navid4d(config: Config, course: Course) -> Model:
             run("stand-in", [student.stand_in], lambda: student.mimic(course.draw(math.ceil(batch / 2))))
     with course.walking(lens._replace(pictured=PICTURED["tuning"] if is_thrifty else 1), 4 * batch):
         run("tuning", decoder, lambda: navigate(1))
-    if course.can_roll_out:
+    if not course.is_recorded:
         with course.walking(lens._replace(pictured=PICTURED["dagger"] if is_thrifty else 1), 2 * batch):
             run("dagger", decoder, lambda: navigate(3), rolls_out=True)
     for weight in weights:

@@ -28,6 +28,7 @@ NEVER = 2**30
 
 def train_vlm(config: Config, course: Course) -> Model:
     torch.manual_seed(0)
+    config = config.model_copy(update={"compressed": course.is_recorded})
     model, rng = Model(config).to(device()), Random(course.seed)
     if config.pi3:
         left = Counter(name.split(".")[0] for name in model.not_inherited)

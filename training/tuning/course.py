@@ -35,8 +35,12 @@ class Course:
         return Stage(name, module, math.ceil(updates * self.scale), rate, self.work, self.accelerator)
 
     @contextmanager
-    def walking(self, lens: Lens, herd: int = 1) -> Iterator[None]:
-        """The workers move a `herd` of so many walkers on at a time, and at least one each."""
+    def walking(self, lens: Lens, herd: int = 1, recency: float = 2) -> Iterator[None]:
+        """The workers move a `herd` of so many walkers on at a time, and at least one each.
+
+        Meanwhile the newest journey is drawn `recency` times as often as the mean one.
+        """
+        self._recency = recency
         workers = max(core_count() // self.accelerator.num_processes - 1, 1)
         with open_source(self._data, lens, self.seed, workers, math.ceil(herd / workers)) as self._source:
             yield
@@ -67,7 +71,9 @@ class Course:
     def draw(self, count: int) -> list[Journey]:
         """Newer ones are likelier, as the older have had their turns."""
         journeys = self._replay.journeys
-        return [journeys[int(len(journeys) * self._rng.random() ** 0.5)] for _ in range(count)]
+        return [
+            journeys[int(len(journeys) * self._rng.random() ** (1 / self._recency))] for _ in range(count)
+        ]
 
     def encode_anew(self, encode: Encode, newest: int) -> None:
         """For a student that keeps other things of a journey from now on. Older journeys are dropped."""

@@ -84,7 +84,7 @@ def train_navid4d(config: Config, course: Course) -> Model:
     with course.walking(lens._replace(pictured=PICTURED["tuning"] if is_thrifty else 1), 4 * batch):
         run("tuning", decoder, lambda: navigate(1))
     if not course.is_recorded:
-        with course.walking(lens._replace(pictured=PICTURED["dagger"] if is_thrifty else 1), 2 * batch):
+        with course.walking(lens._replace(pictured=PICTURED["dagger"] if is_thrifty else 1), 2 * batch, 10):
             run("dagger", decoder, lambda: navigate(3), rolls_out=True)
     for weight in weights:
         weight.requires_grad_(True)

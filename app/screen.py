@@ -1,5 +1,7 @@
 """Turns a visit's latest state into the next frame for its browser."""
 
+import ctypes
+import platform
 import threading
 import time
 import uuid
@@ -130,6 +132,7 @@ class Screen:
     def _replace(self, shown: Shown | None) -> None:
         if self.shown is not None:
             self.shown.close()
+            _return_free_memory()
         self.shown = shown
 
     def _draw(self, member: Member, look: Look, flags: dict[str, Any]) -> dict[str, Any]:
@@ -212,6 +215,12 @@ class Screen:
             if previous is not None:
                 space = replace(space, global_points=transform(previous, found.global_points))
         return space
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what each thread frees for that thread, which after a dozen homes is half a gigabyte."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def screen_of(screens: dict[str, Screen], visit_id: str) -> Screen:

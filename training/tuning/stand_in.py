@@ -37,7 +37,7 @@ class StandIn(nn.Module):
     def _guess(self, steps: Steps) -> tuple[Tensor, Tensor]:
         """Each is (F, 2, patches, width)."""
         far = to_device(np.log(steps["depth_m"].astype(np.float32).clip(0.1, 10)))[:, None]
-        far = F.adaptive_avg_pool2d(far, [DEPTHS * side for side in self._grid])
+        far = F.adaptive_avg_pool2d(far, (DEPTHS * self._grid[0], DEPTHS * self._grid[1]))
         shown = on_grid(to_device(steps["shares"]) / 255, self._grid).sqrt()
         labels = torch.cat([3 * shown, F.pixel_unshuffle(far, DEPTHS).flatten(2).mT], -1)
         both = self.out(self.labels(labels) + self.places).float().unflatten(-1, (2, 2, -1))

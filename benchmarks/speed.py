@@ -16,8 +16,8 @@ from pathlib import Path
 ROWS = {
     "speed_agent": ("live_step", "late_decision", "decoder"),
     "speed_page": ("bytes_a_step", "opening", "seeking", "live_lag", "launch"),
-    "speed_simulator": ("rendering", "two_cores"),
     "speed_features": ("features",),
+    "speed_simulator": ("two_cores", "rendering"),  # last: a page row ended the process after OSMesa's load
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the frozen encoder would make of a frame, guessed from its labels at a hundredth of the cost."""
+"""What the frozen encoder would make of a frame, guessed from its labels at a fraction of the cost."""
 
 import numpy as np
 import torch

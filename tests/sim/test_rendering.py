@@ -3,14 +3,18 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from navlens.recordings.geometry import heading_of, pixel_rays, transform
 from navlens.sim.homes.home import build_home
 from navlens.sim.labels import CATEGORIES, COLORS
 from navlens.sim.loading import load_scene
 from navlens.sim.plan import WALL_RGB, floor_plan
+from navlens.sim.raster import Raster
 from navlens.sim.simulator import LOOK_DOWN, LOOK_UP, Simulator
 
 HUES_DEG = {"red": 0, "orange": 27, "yellow": 48, "green": 125, "blue": 215, "purple": 272, "pink": 337}
@@ -127,3 +131,34 @@ def test_the_first_run_after_installing_renders_what_later_ones_do(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in "12")
     assert first == second and b"True" in first
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0.05, 0.5, 5.0]), st.integers(1, 60), st.integers(1, 40))
+def test_the_raster_finds_what_embree_finds_of_triangles_all_around_the_eye(seed, size_m, width, height):
+    rng = np.random.default_rng(seed)
+    corners = rng.normal(0, 2, (60, 1, 3)) + rng.normal(0, size_m, (60, 3, 3))
+    mesh = replace(
+        load_scene("home:0").mesh,
+        vertices=corners.reshape(-1, 3).astype(np.float32),
+        faces=np.arange(180, dtype=np.int32).reshape(-1, 3),
+    )
+    counts = rng.integers(0, 4, width * height)
+    rows, columns = np.divmod(np.repeat(np.arange(width * height), counts), width)
+    xs, ys = ((at + rng.random(len(at))).astype(np.float32) for at in (columns, rows))
+    lens = np.array([(20, 0, width / 2), (0, 20, height / 2), (0, 0, 1)])
+    rays = (np.column_stack([xs, ys, np.ones_like(xs)]) @ np.linalg.inv(lens).T).astype(np.float32)
+    starts = np.append(0, counts.cumsum()).astype(np.int32)
+    ours = Raster(mesh, np.zeros(3, np.float32), lens, (width, height)).cast(xs, ys, starts)
+    theirs = mesh.cast(np.zeros_like(rays), rays)
+    same = ours["primID"] == theirs["primID"]
+    assert (~same).sum() <= 1  # on an edge
+    for name in ("tfar", "u", "v"):
+        hit = same & (ours["primID"] >= 0)
+        assert ours[name][hit] == pytest.approx(theirs[name][hit], rel=5e-3, abs=5e-3)
+
+
+def test_no_ray_slips_between_the_triangles_of_a_home():
+    simulator = Simulator(load_scene("home:1"))
+    for _ in range(24):
+        simulator.step(2)
+        assert simulator.view(320, 240, shaded=False).depth_m.min() > 0

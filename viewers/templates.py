@@ -7,6 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from . import palette
+from .trails import trail
 
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("navlens.assets", "page"),
@@ -18,10 +19,12 @@ templates = jinja2.Environment(
 
 
 def on_floor(path: np.ndarray) -> str:
-    """The x and z of (N, 3) points for an SVG line, without those where it stands still."""
-    points = np.reshape(path, (-1, 3))[:, ::2].round(2)
-    moved = points[np.diff(points, axis=0, prepend=np.inf).any(axis=1)]
-    return "%.2f,%.2f " * len(moved) % tuple(moved.ravel().tolist())
+    """The trail of (N, 3) points as an SVG path."""
+    pieces, pen = [], None
+    for start, end in trail(np.reshape(path, (-1, 3)).round(2))[..., ::2].tolist():
+        pieces.append("M{:.2f},{:.2f}".format(*start) * (start != pen) + "L{:.2f},{:.2f}".format(*end))
+        pen = end
+    return "".join(pieces)
 
 
 templates.filters["on_floor"] = on_floor

@@ -12,15 +12,11 @@ from numpy.typing import ArrayLike
 from viser.transforms import SO3
 
 from .pictures import FloorPlan
+from .trails import segments
 
 UP = np.array([0.0, 1.0, 0.0])
 CUBE = trimesh.creation.box()
 BALL = trimesh.creation.icosphere(1)
-
-
-def segments(path: np.ndarray) -> np.ndarray:
-    """(N, 2, 3) line segments along a path, leaving out where it stands still."""
-    return np.stack([path[:-1], path[1:]], axis=1)[(path[:-1] != path[1:]).any(axis=1)]
 
 
 def ring(centre: np.ndarray, radius_m: float, second_axis: np.ndarray, corners: int = 24) -> np.ndarray:

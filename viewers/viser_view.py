@@ -13,7 +13,8 @@ from .focus import Focus
 from .picking import Targets, pick
 from .reconstruction import VOXEL_M
 from .space import Space
-from .viser_nodes import CUBE, UP, Nodes, ring, segments
+from .trails import segments, trail
+from .viser_nodes import CUBE, UP, Nodes, ring
 from .viser_tokens import draw_tokens
 
 BACKDROP_BRIGHTNESS = 0.78  # of the reconstruction, so that marks stand out against white walls
@@ -86,16 +87,16 @@ class ViserView:
         hfov_deg, is_inside = track.recording.header.hfov_deg, focus.look.camera == "eye"
         if "true-path" in layers:
             path = track.true_path(step.index)
-            nodes.lines("true-path", segments(path + 0.12 * UP), palette.TRUTH, 3.5)
+            nodes.lines("true-path", trail(path + 0.12 * UP), palette.TRUTH, 3.5)
             if step.truth is not None and not is_inside:
                 pyramid = _view_pyramid(step.truth.world_from_camera, hfov_deg, path[-1])
                 nodes.lines("true-camera", pyramid, palette.TRUTH, 1.5)
-        relatives = [segments(path + 0.35 * UP) for path in (_NOTHING, *focus.relatives)]
+        relatives = [trail(path + 0.35 * UP) for path in (_NOTHING, *focus.relatives)]
         nodes.lines("relatives", np.concatenate(relatives), palette.BRANCH, 2.5)
         cameras = {}
         if "estimated-path" in layers:
             path = track.estimated_path(step.index)
-            dashes = segments(path + 0.16 * UP)  # so that colour is not all that tells the two apart
+            dashes = trail(path + 0.16 * UP)  # so that colour is not all that tells the two apart
             dashes[:, 1] = dashes.mean(axis=1)
             nodes.lines("estimated-path", dashes, palette.ESTIMATE, 3.6)
             if (camera := track.estimated_camera(step)) is not None and not is_inside:
@@ -129,7 +130,7 @@ class ViserView:
             recording.without_image(each).truth for each in range(max(index - TRAIL_STEPS, 0), index + 1)
         )
         places = [x.people[:, :3] for x in truths if x and x.people is not None and len(x.people) == len(now)]
-        trails = [segments(trail + 0.1 * UP) for trail in (_NOTHING, *np.swapaxes(places, 0, 1))]
+        trails = [segments(path + 0.1 * UP) for path in (_NOTHING, *np.swapaxes(places, 0, 1))]
         self._nodes.lines("trails", np.concatenate(trails), palette.PERSON, 3)
 
     def _aim(self, focus: Focus, cloud: np.ndarray) -> None:

@@ -42,6 +42,16 @@ function bringOut(object) {
   object.renderOrder = object.material.linewidth;
 }
 
+const lasting = new Set();
+
+/** Viser makes a new material for new colours. Its shader would be compiled anew too, unless one of its kind stays. */
+function keepShader({ type, material }) {
+  const kind = material && [type, material.type, material.vertexColors, material.transparent].join();
+  if (!kind || lasting.has(kind)) return;
+  lasting.add(kind);
+  material.dispose = () => {};
+}
+
 /** Rerun's web viewer. `WebHandle` is internal to it, which is why rerun-sdk is pinned. */
 export class RerunViewer {
   #handle;
@@ -140,6 +150,7 @@ export class ViserViewer {
     );
     await nextFrame(); // by when React has put the update into the scene
     viewer.scene.traverse(bringOut);
+    viewer.scene.traverseVisible(keepShader);
     viewer.requestRender();
     this.#pacer.paint();
     await finished(viewer.canvas);

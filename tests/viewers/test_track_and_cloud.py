@@ -14,6 +14,7 @@ from navlens.viewers.focus import Focus
 from navlens.viewers.occupancy import CELL_M, FREE, OCCUPIED, UNKNOWN, Occupancy
 from navlens.viewers.reconstruction import VOXEL_M, Reconstruction
 from navlens.viewers.track import DRIFT, Track
+from navlens.viewers.trails import RECENT, segments, trail
 from navlens.viewers.viser_tokens import voxels
 
 ACTIONS = [2, 2, 1, 1, 3, 1, 1, 0]
@@ -135,3 +136,15 @@ def test_the_following_camera_always_has_the_agent_in_view(seed, count, aspect):
     eye, _ = framing.frame(agent, agent + rng.normal(rng.uniform(-4, 4, 3), 3, (count, 3)), aspect)
     x, y, behind = framing.AXES @ (agent - eye)
     assert max(abs(x) / aspect, abs(y)) < -behind * np.tan(framing.FOV / 2)
+
+
+def test_a_trail_keeps_all_of_a_single_pass_and_does_not_grow_with_laps():
+    angles = np.linspace(0, 2 * np.pi, 81)[:-1]
+    lap = np.column_stack([3 * np.cos(angles), 0 * angles, 3 * np.sin(angles)])
+    line = np.outer(np.arange(1000), (0.07, 0, 0.03))
+    assert np.array_equal(trail(line), segments(line))
+    few, many = (trail(np.tile(lap, (laps, 1))) for laps in (5, 50))
+    assert np.array_equal(few, many) and np.array_equal(
+        many[-RECENT:], segments(np.tile(lap, (5, 1)))[-RECENT:]
+    )
+    assert trail(lap[:1]).shape == trail(lap[:0]).shape == (0, 2, 3)

@@ -18,6 +18,7 @@ from ..recordings.reader import open_recording
 from ..recordings.recording import Recording
 from ..sim.loading import MESH_SUFFIXES, home_seed, load_scene
 from ..sim.plan import floor_plan
+from ..sim.tasks import suggestions
 from ..viewers.pictures import FloorPlan
 from .shelf import Shelf
 from .sources import Sources
@@ -62,6 +63,13 @@ class Library:
         if self.sources.robot or self.sources.stream:
             return "live"
         return "runs" if self.shelf.sources else "episode" if self.paths else "live"
+
+    def first_suggestions(self, count: int) -> list[str]:
+        """For a page that opens in the demo's home, so that they need not be asked for."""
+        if self.first_tab != "live" or self.sources.robot or self.sources.stream:
+            return []
+        scene = load_scene(self.demo.header.scene, "auto")
+        return suggestions(scene, scene.start_position, scene.start_heading, count)
 
     def _sort(self, path: Path) -> list[Path]:
         """Put a path to use, and return it if it holds runs."""

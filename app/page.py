@@ -18,7 +18,7 @@ from ..viewers.pictures import MAX_DEPTH_M
 from ..viewers.rerun_files import VERSION
 from ..viewers.templates import templates
 from . import setting_up
-from .library import DEMOS, GALLERY, MAX_UPLOAD_MB
+from .library import DEMOS, GALLERY, MAX_UPLOAD_MB, Library
 from .screen import Screen
 from .stage import MAX_PEOPLE
 from .visit import Visit
@@ -47,14 +47,14 @@ Updates = dict[Any, Any]
 
 
 class Page:
-    def __init__(self, screens: dict[str, Screen], first_tab: str, agents: list[str]) -> None:
-        self._screens, self._agents = screens, agents
+    def __init__(self, screens: dict[str, Screen], library: Library) -> None:
+        self._screens, self._library = screens, library
         with gr.Blocks(
             title="NavLens", analytics_enabled=False, fill_width=True, delete_cache=(DAY_S, DAY_S)
         ) as self.blocks:
             logo = (FOLDER / "logo.svg").read_text(encoding="utf-8")
             gr.HTML(f"<h1>{logo}NavLens</h1>", elem_id="brand", js_on_load=None)
-            with gr.Tabs(selected=first_tab, elem_id="tabs"):
+            with gr.Tabs(selected=library.first_tab, elem_id="tabs"):
                 with gr.Tab("Live", id="live", render_children=True) as self._live:
                     self._live_controls()
                 with gr.Tab("Episode", id="episode", render_children=True) as self._episode:
@@ -82,7 +82,9 @@ class Page:
         with gr.Row(elem_id="setup"):
             self._scene = gr.Dropdown(HOMES, label="Scene", allow_custom_value=True, elem_id="scene")
             self._people = gr.Number(0, label=f"People (0–{MAX_PEOPLE})", elem_id="people")
-            self._agent = gr.Dropdown(self._agents, label="Agent", filterable=False, elem_id="agent")
+            self._agent = gr.Dropdown(
+                [*self._library.sources.agents], label="Agent", filterable=False, elem_id="agent"
+            )
             poses = [("odometry", "auto"), ("DGFM", "dgfm")]
             self._pose = gr.Dropdown(poses, label="Pose by", filterable=False, elem_id="live-pose")
             suffixes = [*MESH_SUFFIXES, *COMPANION_SUFFIXES, *VIDEO_SUFFIXES]
@@ -104,7 +106,8 @@ class Page:
             self._stop = gr.Button("Stop", interactive=False)
             self._reset = gr.Button("Reset")
         with gr.Row(elem_id="suggestions"):
-            self._suggestions = [gr.Button(visible=False) for _ in range(SUGGESTIONS)]
+            texts = self._library.first_suggestions(SUGGESTIONS) + [""] * SUGGESTIONS
+            self._suggestions = [gr.Button(text, visible=bool(text)) for text in texts[:SUGGESTIONS]]
 
     def _episode_controls(self) -> None:
         with gr.Row():
@@ -253,6 +256,8 @@ def appearance() -> dict[str, Any]:
     ]
     # In the head, as Gradio rewrites the selectors of what it is given as `css`.
     head = f"<link rel='icon' href='page/logo.svg'><style>{palette.css_variables()}{''.join(sheets)}</style>"
+    scripts = (path.name for path in sorted(FOLDER.glob("*.js")) if path.name != "replay.js")
+    head += "".join(f"<link rel='modulepreload' href='page/{name}'>" for name in scripts)
     return {
         "theme": theme,
         "head": head,

@@ -3,15 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from importlib.resources import files
-from pathlib import Path
 
 import rich
 import viser
 import websockets
 from fastapi import WebSocket, WebSocketDisconnect
-
-CLIENT_PAGE = Path(str(files("viser"))) / "client" / "build" / "index.html"
 
 
 class ViserRelay(viser.ViserServer):

@@ -41,14 +41,18 @@ HURRIED_S, UNHURRIED_S = 0.15, 4.0  # a frame's share of a long reconstruction
 class Shown:
     """What is built up for the recording on screen, and dropped with it."""
 
-    def __init__(self, recording: Recording, library: Library) -> None:
+    def __init__(self, recording: Recording) -> None:
         self.track = Track(recording)
         self.cloud, self.occupancy = Reconstruction(self.track), Occupancy(self.track)
         self.id = uuid.uuid4().hex
         self._rerun: RerunView | None = None
-        header = recording.header
-        truth = recording.without_image(0).truth if header.simulator else None
+        self.plan: pictures.FloorPlan | None = None
+        self.awaits_plan = bool(recording.header.simulator)
+
+    def fetch_plan(self, library: Library) -> None:
+        header, truth = self.track.recording.header, self.track.recording.without_image(0).truth
         self.plan = truth and library.floor_plan(header.scene, header.up, float(truth.position[1]))
+        self.awaits_plan = False
 
     @property
     def rerun(self) -> RerunView:
@@ -137,8 +141,13 @@ class Screen:
 
     def _draw(self, member: Member, look: Look, flags: dict[str, Any]) -> dict[str, Any]:
         shown, recording = self.shown, member.recording
+        is_elsewhere = shown is None or shown.track.recording.header.scene != recording.header.scene
         if shown is None or shown.track.recording is not recording:
-            self._replace(shown := Shown(recording, self.visit.library))
+            self._replace(shown := Shown(recording))
+        if shown.awaits_plan and not (
+            is_elsewhere and len(recording) > 1
+        ):  # drawing it would hold up a replay
+            shown.fetch_plan(self.visit.library)
         track = shown.track
         track.catch_up()
         index = self.visit.cursor.at(len(track) - 1)
@@ -153,7 +162,9 @@ class Screen:
         if viser := self.viser:
             self._stamp = frame["stamp"] = self._stamp + 1
             viser.draw(focus, self._space(shown, member.inquiry, focus, cells), self._stamp)
-            flags["built"] = look.points != "all" or shown.cloud.steps > index
+            flags["built"] = not shown.awaits_plan and (look.points != "all" or shown.cloud.steps > index)
+        if shown.awaits_plan:
+            self._sent = None
         plots = track.plots()
         plot = self.plot if self.plot in plots else next(iter(plots), self.plot)
         if self.rerun_height and not look.presenting:

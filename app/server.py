@@ -2,15 +2,18 @@
 
 import asyncio
 import errno
+import gc
 import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import gradio as gr
 import uvicorn
-import viser
 from fastapi import FastAPI, HTTPException, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
@@ -25,11 +28,15 @@ from .guard import Guard
 from .inlets import inlets
 from .library import MAX_UPLOAD_MB, Library
 from .page import FOLDER, Page, appearance
-from .relay import CLIENT_PAGE, ViserRelay
 from .run_routes import run_routes
 from .screen import Screen
 from .sharing import sharing
 from .visit import Visit
+
+if TYPE_CHECKING:  # the page and its first still need no Viser
+    import viser
+
+    from .relay import ViserRelay
 
 DEFAULT_PORTS = range(7860, 7960)
 
@@ -49,10 +56,8 @@ def serve(library: Library, host: str, port: int | None, open_browser: bool, pub
         if open_browser:
             # For a text browser, or one named in $BROWSER, this call lasts until that browser is closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        if library.first_tab == "live":  # while the browser loads the page
-            threading.Thread(
-                target=library.floor_plan, args=[library.demo.header.scene, "auto", 0.0], daemon=True
-            ).start()
+        gc.freeze()
+        gc.enable()
         config = uvicorn.Config(
             app, log_level="warning", timeout_graceful_shutdown=2, ws_per_message_deflate=False
         )
@@ -98,9 +103,15 @@ def create_app(library: Library, access: Access) -> FastAPI:
             leave(visit_id)
         if robot := library.sources.robot:
             robot.finish()
-        relay.stop()
+        if relay.cache_info().currsize:
+            relay().stop()
 
-    relay = ViserRelay(attach)
+    @cache  # only the event loop calls it, so there is never a second one
+    def relay() -> ViserRelay:
+        from .relay import ViserRelay
+
+        return ViserRelay(attach)
+
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.screens = screens
     app.add_middleware(GradioGate)
@@ -129,11 +140,11 @@ def create_app(library: Library, access: Access) -> FastAPI:
 
     @app.get("/viser/{visit_id}/")
     def viser_page() -> FileResponse:
-        return FileResponse(CLIENT_PAGE)
+        return FileResponse(str(files("viser") / "client" / "build" / "index.html"))
 
     @app.websocket("/viser/{visit_id}")
     async def viser_stream(browser: WebSocket, visit_id: str) -> None:
-        await (relay.relay(browser, visit_id) if visit_id in screens else browser.close())
+        await (relay().relay(browser, visit_id) if visit_id in screens else browser.close())
 
     @app.websocket("/visit/{visit_id}")
     async def workbench_stream(browser: WebSocket, visit_id: str) -> None:
@@ -150,7 +161,7 @@ def create_app(library: Library, access: Access) -> FastAPI:
         finally:
             await asyncio.to_thread(leave, visit_id)
 
-    page = Page(screens, library.first_tab, list(library.sources.agents))
+    page = Page(screens, library)
     return gr.mount_gradio_app(
         app,
         page.blocks,

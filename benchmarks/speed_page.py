@@ -111,15 +111,20 @@ def _cost(work: Callable[[], object]) -> dict[str, Any]:
     return {"first_s": first_s, "s": time.perf_counter() - started, "browser_mb": browser_mb() - before}
 
 
+def _until(page: Page, selector: str) -> None:
+    """`wait_for_selector` looks only twice a second."""
+    page.wait_for_function("query => document.querySelector(query)", arg=selector, timeout=600_000)
+
+
 def _open(page: Page, screen: Screen, path: Path, steps: int) -> float:
     """Until the whole reconstruction is there. Returns the seconds until both showed the last step."""
     started, last = time.perf_counter(), f"{BOTH_VIEWERS}[data-drawn='{steps - 1}']"
     with screen.visit.acting():
         screen.visit.open(str(path))
         screen.visit.tab = "episode"
-    page.wait_for_selector(last)
+    _until(page, last)
     seconds = time.perf_counter() - started
-    page.wait_for_selector(f"{last}[data-built=true]", timeout=600_000)
+    _until(page, f"{last}[data-built=true]")
     return seconds
 
 
@@ -251,7 +256,7 @@ def launch(work: Path) -> dict[str, Any]:
                     time.sleep(0.05)
                 page.goto(f"http://127.0.0.1:{port}", wait_until="commit")
                 for selector in selectors:
-                    page.wait_for_selector(selector)
+                    _until(page, selector)
                 return time.perf_counter() - started
             finally:
                 page.close()

@@ -1,4 +1,6 @@
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,17 @@ from ...recordings.errors import NavLensError
 from .options import AGENT_HELP, DepthModel, Device, Hfov, Settings, parse_pairs
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Starting makes a million objects and no garbage. The server collects again once it is ready."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_uncollected()
 def start(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Recordings, results, or folders of them.")
@@ -65,9 +78,6 @@ def start(
     for problem in library.problems:
         typer.echo(f"Warning: {problem}", err=True)
 
-    gc.disable()  # these imports make a million objects and no garbage
     from ..server import serve
 
-    gc.freeze()
-    gc.enable()
     serve(library, host, port, not no_browser, public_url)

@@ -11,6 +11,7 @@ import { $, dispatchKey, onKey, onView } from "./views.js";
 import { listenToDrawer, showDrawer } from "./why.js";
 
 const KEYS = { ArrowUp: 1, KeyW: 1, ArrowLeft: 2, KeyA: 2, ArrowRight: 3, KeyD: 3 };
+const SETTLE_MS = 150; // for the still to be painted, as starting the viewers takes the browser seconds
 const all = (selector) => document.querySelectorAll(`#workbench ${selector}`);
 
 export const rerun = new RerunViewer();
@@ -153,14 +154,6 @@ function listen() {
   listenToDrawer(send, seek);
 }
 
-/** Starting the viewers takes the browser seconds, which would hold up Gradio's answer to the first frame. */
-async function controlsShown() {
-  const deadline = performance.now() + 1500;
-  const isDue = () => frame.flags.tab === "live" && frame.flags.source === "scene" && performance.now() < deadline;
-  while (isDue() && !document.querySelector("#suggestions button")) await sleep(30);
-  await sleep(100);
-}
-
 function startViewers(visit, rerunFolder) {
   const stopFollowing = () => frame.flags?.camera !== "free" && send("look", { values: { camera: "free" } });
   viser.start($("viser"), `viser/${visit}/?darkMode&fixedDpr=${devicePixelRatio}`, stopFollowing, dispatchKey);
@@ -199,7 +192,7 @@ export function connect(visit, rerunFolder) {
     onView((view) => {
       if (view !== "workbench" || started) return;
       started = true;
-      firstFrame.then(controlsShown).then(() => startViewers(visit, rerunFolder));
+      firstFrame.then(() => sleep(SETTLE_MS)).then(() => startViewers(visit, rerunFolder));
     });
   };
 }

@@ -73,8 +73,12 @@ class LanguageModel(nn.Module):
 
     def action_loss(self, hidden: Tensor, actions: Tensor) -> Tensor:
         """The same among the action tokens alone, which are all that `Context.act` lets it choose from."""
-        logits = self.mark_head(hidden)[..., : len(Action)].float()
-        return F.cross_entropy(logits.flatten(0, -2), actions.flatten(), ignore_index=PADDING)
+        return F.cross_entropy(
+            self.action_logits(hidden).flatten(0, -2), actions.flatten(), ignore_index=PADDING
+        )
+
+    def action_logits(self, hidden: Tensor) -> Tensor:
+        return self.mark_head(hidden)[..., : len(Action)].float()
 
 
 class Context:
@@ -122,7 +126,7 @@ class Context:
         """(B, count, 4) probabilities from the last (B, width) state on. Each row follows the likeliest."""
         language, rows = self._language, []
         while True:
-            rows.append(language.mark_head(hidden)[:, : len(Action)].float().softmax(-1))
+            rows.append(language.action_logits(hidden).softmax(-1))
             if len(rows) == count:
                 return torch.stack(rows, 1)
             hidden = self.read(language.embed(rows[-1].argmax(1, keepdim=True) + language.vocabulary))[:, 0]

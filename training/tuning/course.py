@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -29,7 +30,7 @@ class Course:
         self._rng, self.is_recorded = Random(self.seed), data is not None
         on_gpu = device().type == "cuda"
         self._most_bytes = 0.55 * torch.cuda.mem_get_info()[1] if on_gpu else CPU_STORE_BYTES
-        self._replay = Replay(self._most_bytes)
+        self._replay, self._walkings = Replay(self._most_bytes), count()
 
     def stage(self, name: str, module: nn.Module, updates: int, rate: float) -> Stage:
         return Stage(name, module, math.ceil(updates * self.scale), rate, self.work, self.accelerator)
@@ -42,7 +43,8 @@ class Course:
         """
         self._recency = recency
         workers = max(core_count() // self.accelerator.num_processes - 1, 1)
-        with open_source(self._data, lens, self.seed, workers, math.ceil(herd / workers)) as self._source:
+        seed = f"{self.seed} {next(self._walkings)}"  # or each stage would walk the last one's routes
+        with open_source(self._data, lens, seed, workers, math.ceil(herd / workers)) as self._source:
             yield
 
     def gather(
@@ -68,12 +70,10 @@ class Course:
             if self._replay.journeys or not waits:
                 return
 
-    def draw(self, count: int) -> list[Journey]:
+    def draw(self, size: int) -> list[Journey]:
         """Newer ones are likelier, as the older have had their turns."""
         journeys = self._replay.journeys
-        return [
-            journeys[int(len(journeys) * self._rng.random() ** (1 / self._recency))] for _ in range(count)
-        ]
+        return [journeys[int(len(journeys) * self._rng.random() ** (1 / self._recency))] for _ in range(size)]
 
     def encode_anew(self, encode: Encode, newest: int) -> None:
         """For a student that keeps other things of a journey from now on. Older journeys are dropped."""

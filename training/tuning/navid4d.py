@@ -61,9 +61,7 @@ class Student(nn.Module):
         with fast_math():
             features = pad_sequence(self._features(journeys, frames)[0], batch_first=True)
             last = np.array([[len(journey) - 1] for journey in journeys])
-            viewing = Viewing(self.model, prompts)
-            viewing.remember(features, self._arrivals(journeys, frames))
-            branches, states = _look(viewing, features, last)
+            branches, states = self._watch(prompts, features, self._arrivals(journeys, frames), last)
             return branches.act(states[:, -1], self.model.config.chunk).argmax(-1).tolist()
 
     def read(self, sayings: Sequence[Saying]) -> Losses:
@@ -135,10 +133,20 @@ class Student(nn.Module):
         answers = padded([self._ids(text) + language.added([Mark.END]) for text in says])
         own, losses = self._features(journeys, frames)
         features, arrivals = pad_sequence(own, batch_first=True), self._arrivals(journeys, frames)
-        viewing = Viewing(self.model, list(map(self._ids, asks)))
-        viewing.remember(features, arrivals)
-        states = _look(viewing, features, last, answers)[1]
+        states = self._watch(list(map(self._ids, asks)), features, arrivals, last, answers)[1]
         return losses | {name: 0.3 * language.loss(states[:, -answers.shape[1] :], answers)}
+
+    def _watch(
+        self,
+        prompts: list[list[int]],
+        features: Tensor,
+        arrivals: Tensor,
+        last: np.ndarray,
+        answers: Tensor | None = None,
+    ) -> tuple[Context, Tensor]:
+        viewing = Viewing(self.model, prompts)
+        viewing.remember(features, arrivals)
+        return _look(viewing, features, last, answers)
 
     def _understanding(self, viewing: Viewing, sayings: Sequence[Saying], meanings: Tensor) -> Losses:
         """Each piece should know its leg and that leg's facts, and the first query the last leg's."""

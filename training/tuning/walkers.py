@@ -28,6 +28,10 @@ ROUTES_PER_HOME = 10
 REFERENCES, WORDINGS = 3, 2  # of each route, and of each of those
 MOST_STEPS = 120
 SLIP = 0.04  # the share of the expert's steps that go astray, so that it shows how to recover
+MISTAKES, HELP = (
+    12,
+    8,
+)  # after so many of a student's, the expert takes so many steps: dithering teaches little
 
 Chunk = Sequence[int] | None  # None leaves it to the expert
 
@@ -38,7 +42,7 @@ class Stretch(NamedTuple):
     steps: Steps
     questions: list[tuple[int, str, str]]
     sayings: list[Saying]  # only at the start of a journey
-    success: bool | None  # only at its end: whether the first stop was at the goal
+    success: bool | None  # only at its end: whether the first stop was at the goal, with no help
 
 
 def advance(seed: str, lens: Lens, chunks: list[Chunk]) -> list[Stretch]:
@@ -68,6 +72,7 @@ def _journey(
     guide = Guide(simulator, legs, [said.direction for said in references])
     sayings, rows, questions = _sayings(scene, legs, references, rng), [], []
     queue: list[int | None] = []
+    mistakes = 0
     action, success, is_pictured = NO_ACTION, None, rng.random() < lens.pictured
     while advice := guide.advise(labels := label_frame(simulator), lens.chunk):
         position = simulator.truth().position
@@ -86,6 +91,8 @@ def _journey(
         chosen, advised = queue.pop(0), advice.actions[0]
         if chosen is None:
             chosen = rng.randint(1, 3) if rng.random() < SLIP else advised
+        elif (mistakes := mistakes + (chosen != advised)) >= MISTAKES:
+            queue, mistakes, success = [None] * HELP, 0, bool(success)
         if chosen == Action.STOP:  # one that comes too early is a mistake to learn from, and not the end
             success = guide.to_goal.distance(position) <= Header.success_m if success is None else success
             queue = [None] * len(queue)

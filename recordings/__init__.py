@@ -21,7 +21,14 @@ __all__ = [
     "capture_attention",
     "open_recording",
 ]
-_MODULES = dict(zip(__all__, ("errors", "habitat", "recorder", "layouts", "attention", "reader")))
+_MODULES = {
+    "NavLensError": "errors",
+    "RecordedEnv": "habitat",
+    "Recorder": "recorder",
+    "attention_layers": "layouts",
+    "capture_attention": "attention",
+    "open_recording": "reader",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import axes, given, patches
 from .errors import NavLensError
-from .geometry import Intrinsics, Lens, camera_pose, heading_of, patch_points, transform
+from .geometry import Intrinsics, Lens, camera_pose, heading_of, is_camera_matrix, patch_points, transform
 from .schema import Decision, FrameTokens, Header, Step, Truth
 
 
@@ -116,8 +116,7 @@ class Assembler:
                 reply=reply,
                 decided_at=_optional(int, decided_at),
             )
-            is_ready = rgb is None or rgb.dtype == np.uint8
-            picture = rgb if rgb is None or is_ready else (rgb * 255.0).round().astype(np.uint8)
+            picture = rgb if rgb is None or rgb.dtype == np.uint8 else (rgb * 255.0).round().astype(np.uint8)
             return Step(index, words, picture, action, decision, truth)
 
         return finish
@@ -149,10 +148,8 @@ class Assembler:
 
     def _stance(self, position: Any, heading: Any, rotation: Any, pose: Any) -> _Stance:
         """Only checked and copied: this runs in the caller's time."""
-        has_turn = heading is not None or rotation is not None
-        if (pose is not None and (has_turn or position is not None)) or not (
-            heading is None or rotation is None
-        ):
+        turns = (heading is not None) + (rotation is not None)
+        if turns > 1 or (pose is not None and (turns or position is not None)):
             raise NavLensError("Give pose, or position with either heading or rotation, and not both.")
         if rotation is not None:
             if position is None:
@@ -183,9 +180,8 @@ class Assembler:
             last = self._last or Truth(position, 0.0, np.eye(4))
             moved = position - last.position
             heading = float(heading_of(moved)) if moved[::2].any() else last.heading
-        self._last = Truth(
-            position, heading, camera_pose(position + (0, self.camera_height_m, 0), heading), collided
-        )
+        camera = camera_pose(position + (0, self.camera_height_m, 0), heading)
+        self._last = Truth(position, heading, camera, collided)
         return self._last
 
 
@@ -201,7 +197,7 @@ def frame_tokens(
 
 def _camera_matrix(value: Any) -> np.ndarray:
     matrix = given.finite("intrinsics", value, (3, 3), (4, 4))[:3, :3].astype(float)
-    if min(matrix[0, 0], matrix[1, 1]) <= 2 or matrix[2, :2].any():
+    if not is_camera_matrix(matrix):
         raise NavLensError("intrinsics must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], in pixels.")
     return matrix
 

@@ -27,6 +27,4 @@ class Causes:
     probability: float
     words: np.ndarray  # (words,)
     frames: np.ndarray  # (step + 1,): without all that is kept of that frame
-    regions: (
-        np.ndarray
-    )  # (rows, columns): without every token, of any frame, that lies in that part of the view
+    regions: np.ndarray  # (rows, columns): without the tokens, of any frame, in that part of the view

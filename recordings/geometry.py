@@ -77,6 +77,11 @@ def camera_matrix(lens: Lens, width: int, height: int) -> np.ndarray:
     return np.array([(fx, 0, cx - 0.5), (0, fy, cy - 0.5), (0, 0, 1)])
 
 
+def is_camera_matrix(matrix: np.ndarray) -> bool:
+    """Whether a (3, 3) matrix is OpenCV's, in pixels: not transposed, normalised or left blank."""
+    return bool(np.isfinite(matrix).all() and min(matrix.diagonal()[:2]) > 2 and not matrix[2, :2].any())
+
+
 def pixel_rays(height: int, width: int, lens: Lens) -> np.ndarray:
     """(height, width, 3) rays through pixel centres, with z = 1: times planar depth, they are points."""
     fx, fy, cx, cy = in_pixels(lens, width, height)

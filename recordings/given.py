@@ -43,9 +43,13 @@ def array(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
 def finite(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
     """For few values, which Python checks faster than a NumPy that has gone cold since the last step."""
     values = array(name, value, *shapes)
-    if not math.isfinite(sum(values.ravel().tolist())):
-        raise NavLensError(f"{name} holds NaN or infinity. Leave it out at a step that has none.")
+    _check_finite(name, values.ravel().tolist())
     return values
+
+
+def _check_finite(name: str, values: list[float]) -> None:
+    if not math.isfinite(sum(values)):
+        raise NavLensError(f"{name} holds NaN or infinity. Leave it out at a step that has none.")
 
 
 def number(name: str, value: Any) -> float:
@@ -56,8 +60,7 @@ def number(name: str, value: Any) -> float:
 def weights(name: str, value: Any, *shapes: tuple[int | None, ...]) -> np.ndarray:
     values = array(name, value, *shapes)
     flat = values.ravel().tolist() if values.size <= 1024 else [values.min(), values.max()]
-    if not math.isfinite(sum(flat)):
-        raise NavLensError(f"{name} holds NaN or infinity. Leave it out at a step that has none.")
+    _check_finite(name, flat)
     if min(flat) < 0:
         raise NavLensError(f"{name} has negative values, so it looks like logits. Apply softmax first.")
     return values
@@ -98,9 +101,12 @@ def depth_unit_m(unit: str | float) -> float:
 
 def depth_scale(depth: np.ndarray, unit_m: float | None) -> float | None:
     """Metres to a unit, checked against a picture. None if that has no depth to check by."""
-    some = depth[:: len(depth) // 32 + 1, :: len(depth) // 32 + 1]
-    some = some[np.isfinite(some) & (some > 0)]
-    if not some.size:
+    stride = len(depth) // 32 + 1
+    for sample in (depth[::stride, ::stride], depth):  # sparse depth, as a lidar's, can miss the coarse grid
+        some = sample[np.isfinite(sample) & (sample > 0)]
+        if some.size:
+            break
+    else:
         return None
     is_whole = depth.dtype.kind != "f"
     scale = unit_m or (0.001 if is_whole else 1.0)
@@ -115,9 +121,8 @@ def depth_scale(depth: np.ndarray, unit_m: float | None) -> float | None:
     elif unit_m is None:
         warn(f"depth is taken to be in {'millimetres' if is_whole else 'metres'}. Declare its depth_unit.")
     if is_whole and np.mean(some == np.iinfo(depth.dtype).max) > 0.02:
-        warn(
-            f"depth is saturated at {np.iinfo(depth.dtype).max * scale:.2f} m. Those pixels count as unknown."
-        )
+        most_m = np.iinfo(depth.dtype).max * scale
+        warn(f"depth is saturated at {most_m:.2f} m. Those pixels count as unknown.")
     return scale
 
 

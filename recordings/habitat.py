@@ -11,14 +11,14 @@ import numpy as np
 
 from . import given
 from .axes import rigid
-from .recorder import Recorder
+from .recorder import Recorder, reason_of
 
 
 class RecordedEnv:
     """Stands in for the `Env`. `options` go to each episode's `Recorder`."""
 
     def __init__(self, env: Any, folder: str | Path, **options: Any) -> None:
-        self.env, self._folder, self._options = env, Path(folder), options
+        self.env, self._folder, self._options = env, Path(folder).expanduser(), options
         self._recorder: Recorder | None = None
         self._seen: dict[str, Any] = {}
 
@@ -70,7 +70,8 @@ class RecordedEnv:
     def __enter__(self) -> RecordedEnv:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._finish(reason_of(error) or "ended")
         self.close()
 
     def _look(self, observations: Any, collided: bool) -> None:

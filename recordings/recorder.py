@@ -18,7 +18,7 @@ from .errors import NavLensError
 from .folders import new_recording_path
 from .schema import Action, Header, Step, lens_fields
 from .streaming import Parcel, courier
-from .writer import Writer, refuse_existing
+from .writer import Writer, make_room
 
 BACKLOG = 8  # steps that may wait for the disk, and that a kill can lose
 POLL_S = 0.01  # waking the writer would cost the caller more than copying a picture does
@@ -66,13 +66,7 @@ class Recorder:
         if is_spool:
             path = Path(tempfile.mkdtemp(prefix="navlens-")) / f"{secrets.token_hex(3)}.mcap"
         self.path = Path(path or new_recording_path(scene or agent or "agent")).expanduser().absolute()
-        refuse_existing(self.path)
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise NavLensError(
-                f"Cannot create {self.path}: {error.strerror}. Choose another place."
-            ) from error
+        make_room(self.path)
         label = f"{agent}-{episode_id}" if is_spool else self.path.stem
         self._parcel = Parcel(self.path, new_recording_path(label.strip("-") or "agent").name, is_spool)
         self._sender = sender
@@ -118,7 +112,7 @@ class Recorder:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.close(None if error is None else "error" if isinstance(error, Exception) else "user")
+        self.close(reason_of(error))
 
     def _opened(self) -> Writer:
         """The header waits for the first step, whose picture gives the intrinsics their scale."""
@@ -141,3 +135,10 @@ class Recorder:
                     self._last_action = step.action
             except Exception as error:  # the caller's next call raises it
                 self._error = error
+
+
+def reason_of(error: BaseException | None) -> str | None:
+    """The stop reason of an episode that this cut short."""
+    if error is None:
+        return None
+    return "error" if isinstance(error, Exception) else "user"

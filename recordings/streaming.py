@@ -20,6 +20,7 @@ from .errors import NavLensError
 MAX_PIECE_BYTES = 4 * 2**20
 POLL_S, RETRY_S, TIMEOUT_S = 0.05, 0.5, 10.0
 PATIENCE_AT_EXIT_S = 2.0  # without any progress
+_starting = threading.Lock()
 
 
 @dataclass
@@ -100,7 +101,7 @@ class Courier:
 
     def _give_up(self, parcel: Parcel, why: str) -> None:
         self._parcels.remove(parcel)
-        print(f"NavLens: {parcel.path} did not reach {self._address}, as {why}", file=sys.stderr)
+        _tell(f"{parcel.path} did not reach {self._address}, as {why}")
         parcel.settled.set()
 
     def _drain(self) -> None:
@@ -110,9 +111,8 @@ class Courier:
             if self._progress != seen:
                 seen, since = self._progress, time.monotonic()
         for parcel in self._parcels[:]:
-            print(
-                f"NavLens: {self._address} did not answer. The episode is in {parcel.path}", file=sys.stderr
-            )
+            _tell(f"{self._address} did not answer. The episode is in {parcel.path}")
 
 
-_starting = threading.Lock()
+def _tell(message: str) -> None:
+    print(f"NavLens: {message}", file=sys.stderr)

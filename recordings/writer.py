@@ -29,6 +29,21 @@ def refuse_existing(path: Path) -> None:
         raise NavLensError(f"{path} already exists. Choose another name, or delete it first.")
 
 
+def make_room(path: Path) -> None:
+    """Make the folder for a new file, whose name must be free."""
+    refuse_existing(path)
+    with _creating(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _creating(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NavLensError(f"Cannot create {path}: {error.strerror}. Choose another place.") from error
+
+
 @contextmanager
 def _appearing_whole(path: Path) -> Iterator[IO[bytes]]:
     """A new file that gets its name only once the block has written it."""
@@ -51,14 +66,11 @@ class Writer:
 
     def __init__(self, path: Path, header: Header) -> None:
         self._path, self._header, self._steps = path, header, 0
-        refuse_existing(path)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        make_room(path)
+        with _creating(path):
             with _appearing_whole(path) as file:
                 self._begin(file)
             self._file = path.open("r+b")
-        except OSError as error:
-            raise NavLensError(f"Cannot create {path}: {error.strerror}. Choose another place.") from error
         with self._writing():
             self._begin(self._file)  # the same bytes again, as MCAP's writer cannot change files
 

@@ -58,6 +58,12 @@ def test_a_wall_is_as_far_in_any_declared_unit(value, unit):
     np.testing.assert_allclose(one({"depth_unit": unit}, depth=depth).decision.depth_m, WALL, rtol=1e-6)
 
 
+def test_sparse_depth_is_in_its_declared_unit():
+    depth = np.zeros((240, 320), np.uint16)
+    depth[121] = 2000  # a planar lidar's one row
+    assert one({"depth_unit": "mm"}, depth=depth).decision.depth_m.max() == pytest.approx(2)
+
+
 @pytest.mark.parametrize(
     "options, depth, words",
     [
@@ -249,3 +255,19 @@ def test_a_wrapped_env_records_each_episode_in_metres(tmp_path, case):
     assert (cut.header.hfov_deg, cut.header.turn_deg, cut[0].instruction) == (79, 30, "Walk on")
     np.testing.assert_allclose(cut[3].truth.position, (0, 0, -0.75), atol=1e-9)
     assert (cut[0].decision.depth_m == 2).all() and not cut[1].decision.depth_m.any()
+
+
+def test_a_wrapped_env_numbers_repeats_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with RecordedEnv(Env(str.lower), "~/runs") as env:
+        env.reset()
+        env.reset()
+    assert {path.name for path in (tmp_path / "runs").iterdir()} == {"a_7.mcap", "a_7-2.mcap"}
+
+
+@pytest.mark.parametrize("error, reason", [(KeyError, "error"), (KeyboardInterrupt, "user")])
+def test_a_wrapped_env_says_what_cut_its_episode_short(tmp_path, error, reason):
+    with pytest.raises(error), RecordedEnv(Env(str.lower), tmp_path) as env:
+        env.reset()
+        raise error
+    assert open_recording(tmp_path / "a_7.mcap").stop_reason == reason

@@ -91,7 +91,10 @@ def _whole_part(path: Path, text: str, error: ValueError, warnings: list[str]) -
     is_one_row = isinstance(value, dict) and not any(isinstance(x, dict | list) for x in value.values())
     if not isinstance(value, dict | list) or len(value) < 2 or is_one_row:
         raise NavLensError(f"{path} is not whole JSON: {error}. Mend it, or write it again.") from error
-    last = value.popitem()[0] if isinstance(value, dict) else value.pop() and len(value) + 1
+    if isinstance(value, dict):
+        last, _ = value.popitem()
+    else:
+        last, value = len(value), value[:-1]
     warnings.append(
         f"{path.name} is cut off or damaged ({error}). Its first {len(value)} entries are read; "
         f"entry {last} and whatever followed are left out."

@@ -25,6 +25,7 @@ LAYOUTS = {
     "StreamVLN": re.compile(r"(?P<run>)(result|progress)\.json"),
 }  # fmt: skip
 _SKIPPED = ("node_modules", "__pycache__", "site-packages")
+_PATH_FIELD = re.compile(r'"(path|positions|trajectory)"\s*:\s*\[\s*\[\s*-?\d')
 _POSITIONS = re.compile(r'\s*\{\s*("[^"]*"\s*:\s*\[\s*\]\s*,\s*)*"[^"]*"\s*:\s*\[\s*\[([^][,]+,){2}[^][,]+\]')
 
 
@@ -50,12 +51,8 @@ def find_datasets(root: Path) -> list[Path]:
     """The episode files under a folder, or the file itself."""
     if root.is_file():
         return [root]
-    files = (
-        folder / name
-        for folder, names in walk(root)
-        for name in names
-        if name.endswith((".json", ".json.gz"))
-    )
+    suffixes = ".json", ".json.gz"
+    files = (folder / name for folder, names in walk(root) for name in names if name.endswith(suffixes))
     return [file for file in files if not _layout(file.name) and _is_dataset(_head(file))]
 
 
@@ -134,10 +131,7 @@ def _is_run(file: Path) -> bool:
     ours = columns(keys)
     return (
         any(name in ours for name in SCORES if name not in ("cr", "tl", "collisions"))
-        or (
-            "id" in ours
-            and re.search(r'"(path|positions|trajectory)"\s*:\s*\[\s*\[\s*-?\d', head) is not None
-        )
+        or ("id" in ours and _PATH_FIELD.search(head) is not None)
         or {"position", "heading", "stop"} <= set(keys)
         or _POSITIONS.match(head) is not None
     )

@@ -62,7 +62,7 @@ def join_dataset(run: Run, given: Path | None) -> None:
 def _nearby(run: Run) -> list[Path]:
     """In the run's own folder, and in data/datasets of the checkout that it lies in."""
     home = run.path if run.path.is_dir() else run.path.parent
-    files = [file for file in sorted(home.glob("*.json.gz")) if not file.name.endswith("_gt.json.gz")]
+    files = sorted(home.glob("*.json.gz"))
     split = run.conditions.get("split", "val_*")
     for folder in (home, *home.parents[:5]):
         for depth in ("*", "*/*"):

@@ -61,10 +61,8 @@ def read_run(source: Source) -> Run:
         if sheet.averages:
             run.published, run.published_count = sheet.averages, sheet.count
     # HA-VLN keeps each episode's collisions in a file of their own.
-    details = [result for file, sheet in sheets if file.stem.endswith("_info") for result in sheet.results]
-    results = [
-        result for file, sheet in sheets if not file.stem.endswith("_info") for result in sheet.results
-    ]
+    details = [each for file, sheet in sheets if file.stem.endswith("_info") for each in sheet.results]
+    results = [each for file, sheet in sheets if not file.stem.endswith("_info") for each in sheet.results]
     run.results = _distinct(results or details, run.warnings)
     collisions = {result.id: result.collisions for result in details}
     for index, result in enumerate(run.results):
@@ -96,9 +94,10 @@ def _missing_parts(source: Source) -> list[str]:
     """NaVILA and distributed VLN-CE runs write one file for each worker, when it ends."""
     matches = [LAYOUTS[source.layout].fullmatch(file.name) for file in source.files if source.layout]
     parts = [match for match in matches if match and match.groupdict().get("parts")]
-    if not parts or len(parts) >= int(parts[0]["parts"]):
+    numbers = sorted({int(match["part"]) for match in parts})  # a worker may write an _info file too
+    if not parts or len(numbers) >= int(parts[0]["parts"]):
         return []
-    present = ", ".join(match["part"] for match in parts)
+    present = ", ".join(map(str, numbers))
     return [f"The run is partial: of its {parts[0]['parts']} workers' files, only number {present} is here."]
 
 

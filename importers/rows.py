@@ -40,12 +40,8 @@ def read_sheet(path: Path) -> Sheet:
         if "success" in fields:  # beside it, HA-VLN's SR also demands that there was no collision
             fields["arrived" if "sr" in fields else "sr"] = fields.pop("success")
         identity = episode_id(fields.get("id") if key is None else key)
-        if (
-            key is None
-            and "id" not in fields
-            and (place == "line 1" or "count" in fields)
-            and _scores(fields)
-        ):
+        has_no_id = key is None and "id" not in fields
+        if has_no_id and (place == "line 1" or "count" in fields) and _scores(fields):
             _take_averages(sheet, fields)
         elif not identity or identity.lower() in _TOTALS:
             left_out.append(f"{place} ({identity or 'no id'})")
@@ -160,9 +156,7 @@ def _check_scores(path: Path, sheet: Sheet) -> None:
     for name in sorted({name for result in sheet.results for name in result.metrics}):
         values = [result.metrics.get(name, math.nan) or 0.0 for result in sheet.results]
         scale = 1
-        if name in SHARES and sum(1.001 < value <= 100 for value in values) > sum(
-            0 < value <= 1.001 for value in values
-        ):
+        if name in SHARES and _are_percentages(values):
             scale = 100
             sheet.warnings.append(
                 f"{name.upper()} runs up to 100 in {path.name}, and is read as a percentage."
@@ -175,11 +169,14 @@ def _check_scores(path: Path, sheet: Sheet) -> None:
             elif name in result.metrics or result.metrics:
                 result.metrics[name] = None
                 result.unreachable |= name == "ne" and value == math.inf
-                fault = (
-                    "missing or NaN"
-                    if math.isnan(value)
-                    else "infinite"
-                    if math.isinf(value)
-                    else "out of range"
-                )
-                result.warnings.append(f"{name.upper()} is {fault}, and left out of its mean.")
+                result.warnings.append(f"{name.upper()} is {_fault(value)}, and left out of its mean.")
+
+
+def _are_percentages(values: list[float]) -> bool:
+    return sum(1.001 < value <= 100 for value in values) > sum(0 < value <= 1.001 for value in values)
+
+
+def _fault(value: float) -> str:
+    if math.isnan(value):
+        return "missing or NaN"
+    return "infinite" if math.isinf(value) else "out of range"

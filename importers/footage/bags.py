@@ -67,13 +67,8 @@ def _of_mcap(path: Path) -> Iterator[Raw]:
             channels[record.id] = record
         elif isinstance(record, records.Message):
             channel, count = channels[record.channel_id], count + 1
-            yield (
-                channel.topic,
-                kinds[channel.schema_id],
-                record.log_time,
-                record.data,
-                channel.message_encoding,
-            )
+            kind = kinds[channel.schema_id]
+            yield channel.topic, kind, record.log_time, record.data, channel.message_encoding
         elif isinstance(record, records.Statistics) and record.message_count > count:
             raise ValueError(f"only {count} of its {record.message_count} messages are there")
 
@@ -103,8 +98,7 @@ def _refusing(path: Path) -> Iterator[None]:
     except Exception as error:  # three libraries and SQLite each have errors of their own for bad bytes
         raise NavLensError(
             f"{path} cannot be read as a bag ({str(error)[:150] or type(error).__name__}). "
-            "If it was cut off, "
-            "repair it with `rosbag reindex`, `ros2 bag reindex` or `mcap recover`."
+            "If it was cut off, repair it with `rosbag reindex`, `ros2 bag reindex` or `mcap recover`."
         ) from error
 
 

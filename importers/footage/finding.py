@@ -1,13 +1,13 @@
 """The sequences under a path, whatever their kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from ...recordings.errors import NavLensError
 from ...recordings.reader import is_recording, open_recording
 from .folders import PICTURE_FOLDERS, TEXT_SUFFIXES, files, natural, read_folder, subfolder
-from .frames import PICTURE_SUFFIXES, Footage, Frame, Options
+from .frames import PICTURE_SUFFIXES, Footage, Frame, Options, Read
 from .names import VIDEO_SUFFIXES
 from .trajectories import interndata_episodes, streamvln_episodes
 from .tum import read_tum
@@ -16,7 +16,6 @@ from .video import read_video
 BAG_SUFFIXES = (".bag", ".db3", ".mcap")
 STREAMVLN, INTERNDATA = "annotations.json", "meta/episodes.jsonl"
 MAX_DEPTH = 6  # of folders in folders
-Read = Callable[[Options], Footage]
 
 
 def find_footage(path: Path, episode: str | None = None) -> list[tuple[str, Read]]:
@@ -103,6 +102,14 @@ def _read_own(path: Path, _: Options) -> Footage:
 
     steps = [recording.without_image(index) for index in range(len(recording))]
     instruction = next((step.instruction for step in steps if step.instruction), "")
-    has_poses = any(step.truth for step in steps)
-    facts = instruction, header.lens, has_depth, has_poses, header.camera_height_m, recording.warnings
-    return Footage(path.stem, frames, len(steps), *facts)
+    return Footage(
+        path.stem,
+        frames,
+        count=len(steps),
+        instruction=instruction,
+        lens=header.lens,
+        has_depth=has_depth,
+        has_poses=any(step.truth for step in steps),
+        camera_height_m=header.camera_height_m,
+        warnings=recording.warnings,
+    )

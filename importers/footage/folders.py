@@ -70,10 +70,8 @@ def read_folder(home: Path, options: Options) -> Footage:
                 f"{action_list.name} has only {len(actions)} actions, which went to the first frames."
             )
     own_poses = {key: sidecars.read_poses(path)[0] for key, path in pose_files.items()}
-    pose_of, action_of = (
-        own_poses or dict(zip(keys, poses, strict=False)),
-        dict(zip(keys, actions, strict=False)),
-    )
+    pose_of = own_poses or dict(zip(keys, poses, strict=False))
+    action_of = dict(zip(keys, actions, strict=False))
     shots = [
         Shot(str(key[-1]), pictures.get(key), depths.get(key), pose_of.get(key), action_of.get(key))
         for key in keys
@@ -112,10 +110,9 @@ def _numbered_files(home: Path, texts: list[Path], warnings: list[str]) -> list[
         raise NavLensError(f"{home} holds only depth maps. Name the folder that holds the colour frames too.")
     if folder := subfolder(home, ("depth", "depths")):
         depths = files(folder)
-    folder = subfolder(home, ("pose", "poses"))
-    poses = (
-        files(folder, (".txt",)) if folder else [x for x in texts if re.search(r"\d\Wpose$", x.stem.lower())]
-    )
+    poses = [path for path in texts if re.search(r"\d\Wpose$", path.stem.lower())]
+    if folder := subfolder(home, ("pose", "poses")):
+        poses = files(folder, (".txt",))
     series = _largest_series(pictures)
     if len(series) < min(2, len(pictures)) or not series:  # they are named, and not numbered
         return [{(Decimal(number),): path for number, path in enumerate(pictures)}, {}, {}]

@@ -51,6 +51,9 @@ class Footage:
     warnings: list[str] = field(default_factory=list)  # reading the frames may add more
 
 
+Read = Callable[[Options], Footage]
+
+
 @dataclass(frozen=True)
 class Shot:
     """A frame that is still on the disk."""

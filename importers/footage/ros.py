@@ -4,6 +4,7 @@ import io
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from PIL import Image
 
 from ...recordings import axes, given
 from ...recordings.errors import NavLensError
-from ...recordings.geometry import Intrinsics
+from ...recordings.geometry import Intrinsics, is_camera_matrix
 from .bags import messages
 from .frames import Footage, Frame, Options, check_pixels, fitted, missing, read_depth, read_picture, upright
 from .tum import nearest
@@ -51,8 +52,7 @@ def read_bag(path: Path, options: Options) -> Footage:
         stamps[topic].append(stamp.sec + stamp.nanosec / 1e9 or logged_s)
         if kind == "CameraInfo":
             matrix = np.reshape(message.k if hasattr(message, "k") else message.K, (3, 3))
-            is_calibrated = np.isfinite(matrix).all() and min(matrix.diagonal()[:2]) > 2
-            if is_calibrated and message.width and message.height:
+            if is_camera_matrix(matrix) and message.width and message.height:
                 lenses[topic] = Intrinsics.of(matrix, (message.width, message.height))
         elif kind.endswith("Image"):
             (depths if _is_depth(topic, message) else colours).add(topic)
@@ -126,9 +126,8 @@ def _is_depth(topic: str, message: Any) -> bool:
 
 
 def _shared(topic: str, other: str) -> int:
-    return next(
-        (i for i, (a, b) in enumerate(zip(topic.split("/"), other.split("/"), strict=False)) if a != b), 0
-    )
+    """How many namespaces the two begin with alike."""
+    return sum(takewhile(bool, (a == b for a, b in zip(topic.split("/"), other.split("/"), strict=False))))
 
 
 def _lens(topic: str | None, lenses: dict[str, Intrinsics]) -> Intrinsics | None:
@@ -165,9 +164,8 @@ def _rgb(message: Any) -> np.ndarray:
     if not hasattr(message, "encoding"):
         return read_picture(io.BytesIO(message.data))
     values = _values(message)
-    return fitted(
-        Image.fromarray(values if values.ndim == 3 else (values >> 8).astype(np.uint8)).convert("RGB")
-    )
+    image = Image.fromarray(values if values.ndim == 3 else (values >> 8).astype(np.uint8))
+    return fitted(image.convert("RGB"))
 
 
 def _depth(message: Any, unit_m: float | None) -> np.ndarray:

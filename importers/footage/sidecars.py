@@ -13,10 +13,12 @@ import numpy as np
 
 from ...recordings import axes, given
 from ...recordings.errors import NavLensError
+from ...recordings.geometry import is_camera_matrix
 from ..files import MAX_TITLE_LINES, read_text
 
 BEFORE_THE_START = -1  # begins a list in which each action led to its frame
 _ACTION_COLUMN = re.compile(r"\W*(gt.)?actions?(.id)?\W*", re.IGNORECASE)
+_FRAME_COLUMN = re.compile(r"\W*(frame|step|index|file|image)", re.IGNORECASE)
 
 
 def read_json(path: Path) -> Any:
@@ -53,8 +55,7 @@ def _actions_in(lines: list[str], path: Path) -> list[int]:
             if column is not None:
                 rows = [row for row in rows if "".join(row).strip()]
                 _check_order(names, rows, path)
-                cells = ("".join(row[column : column + 1]) for row in rows)
-                return taken_actions([cell.strip().replace(",", ".") for cell in cells], path)
+                return taken_actions([cell.strip().replace(",", ".") for cell in _column(rows, column)], path)
     rows = [cells for line in lines if (cells := _cells(line.partition("#")[0]))]
     start = next((i for i, cells in enumerate(rows) if _is_action(cells[0])), len(rows))
     is_unnamed = path.suffix.lower() != ".txt" and start and "action" not in "".join(rows[start - 1]).lower()
@@ -105,12 +106,7 @@ def read_camera_matrix(path: Path) -> np.ndarray:
         fx, fy, cx, cy = values.flat
         values = np.array([(fx, 0, cx), (0, fy, cy), (0, 0, 1)])
     matrix = values.reshape(-1, 4 if values.size == 16 else 3)[:3, :3] if values.size in (9, 16) else None
-    if (
-        matrix is None
-        or not np.isfinite(matrix).all()
-        or matrix[2, :2].any()
-        or min(matrix.diagonal()[:2]) <= 2
-    ):
+    if matrix is None or not is_camera_matrix(matrix):
         raise NavLensError(f"{path} must hold the 3x3 camera matrix in pixels, or fx, fy, cx and cy.")
     return matrix
 
@@ -150,19 +146,19 @@ def _refusing(path: Path) -> Iterator[None]:
 
 def _check_order(names: list[str], rows: list[list[str]], path: Path) -> None:
     """A column that numbers the frames must rise evenly, as actions go to the frames in order."""
-    for column in (
-        i for i, name in enumerate(names) if re.match(r"\W*(frame|step|index|file|image)", name.lower())
-    ):
-        found = [
-            re.findall(r"\d+", re.sub(r"[.,]0+(e.*)?$", "", "".join(row[column : column + 1])))
-            for row in rows
-        ]
+    for column in (i for i, name in enumerate(names) if _FRAME_COLUMN.match(name)):
+        found = [re.findall(r"\d+", re.sub(r"[.,]0+(e.*)?$", "", cell)) for cell in _column(rows, column)]
         gaps = {int(after[-1]) - int(before[-1]) for before, after in pairwise(found) if before and after}
         if len(gaps) > 1 or min(gaps, default=1) < 0:
             raise NavLensError(
                 f"The column {names[column].strip()} of {path} skips a frame or is out of order. "
                 "Give each frame one row, in the frames' order."
             )
+
+
+def _column(rows: list[list[str]], index: int) -> list[str]:
+    """Empty in a row that is too short."""
+    return [row[index] if index < len(row) else "" for row in rows]
 
 
 def _cells(line: str) -> list[str]:

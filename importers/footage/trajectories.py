@@ -1,7 +1,7 @@
 """The training trajectories of StreamVLN and of InternData-N1's VLN-CE part."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -14,12 +14,11 @@ from ...recordings.errors import NavLensError
 from ..files import json_values
 from . import sidecars
 from .folders import files
-from .frames import Footage, Options, Shot, inside, of_files
+from .frames import Footage, Options, Read, Shot, inside, of_files
 
 HFOV_DEG = 79.0  # both were rendered with it
 EPISODES_A_CHUNK = 1000
 MAX_VALUES = 5_000_000  # in an episode's Parquet file
-Episodes = Iterator[tuple[str, Callable[[Options], Footage]]]
 
 
 class _Annotation(BaseModel):
@@ -33,7 +32,7 @@ class _Episode(BaseModel):
     tasks: list[str] | str = ""
 
 
-def streamvln_episodes(annotations: Path) -> Episodes:
+def streamvln_episodes(annotations: Path) -> Iterator[tuple[str, Read]]:
     try:
         rows = TypeAdapter(list[_Annotation]).validate_python(sidecars.read_json(annotations))
     except ValidationError as error:
@@ -41,7 +40,7 @@ def streamvln_episodes(annotations: Path) -> Episodes:
     return ((Path(row.video).name, partial(_read_streamvln, annotations, row)) for row in rows)
 
 
-def interndata_episodes(index: Path) -> Episodes:
+def interndata_episodes(index: Path) -> Iterator[tuple[str, Read]]:
     try:
         rows = [_Episode.model_validate(row) for _, row in json_values(index, [])]
     except ValidationError as error:

@@ -1,6 +1,7 @@
 """Footage that the tests write. A picture's brightness is ten times its number."""
 
 import json
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from navlens.importers.footage import ros
 from navlens.importers.footage.finding import find_footage
 from navlens.importers.footage.frames import Options
 from navlens.recordings.geometry import camera_pose
@@ -258,6 +260,14 @@ def test_a_bag_gives_colour_depth_pose_and_lens(imported, navlens, tmp_path, kin
     file = bag if bag.is_file() else next(bag.glob("*.db3"))
     file.write_bytes(file.read_bytes()[:300])
     assert "cannot be read as a bag" in navlens("import", bag).err
+
+
+def test_depth_under_the_colour_topic_is_preferred_to_another_cameras(tmp_path, monkeypatch):
+    header = SimpleNamespace(stamp=SimpleNamespace(sec=1, nanosec=0))
+    topics = {"/front/image": "rgb8", "/front/image/depth": "16UC1", "/rear/depth": "16UC1"}
+    sent = [(topic, "Image", 1.0, SimpleNamespace(header=header, encoding=x)) for topic, x in topics.items()]
+    monkeypatch.setattr(ros, "messages", lambda *_: sent)
+    assert ros.read_bag(tmp_path, Options()).warnings == ["Depth is from /front/image/depth."]
 
 
 def test_a_video_gives_every_frame_or_one_in_so_many(imported, write_video, tmp_path):

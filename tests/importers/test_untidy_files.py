@@ -51,6 +51,17 @@ def test_a_cut_off_document_gives_its_whole_entries(write):
     assert list(report.rows) == ["1", "2"] and "entry 3" in report.warnings[0]
 
 
+def test_a_list_that_is_cut_before_an_entrys_first_field_names_that_entry(write):
+    report = open_report(write("scores.json", f'[{row(1).strip()}, {row(2).strip()}, {{"sce'))
+    assert list(report.rows) == ["1", "2"] and "entry 3 and" in report.warnings[0]
+
+
+def test_a_workers_second_file_does_not_stand_in_for_a_missing_worker(write, tmp_path):
+    write("stats_ep_ckpt_0_val_unseen_r0_w2.json", {"1": {"success": 1}})
+    write("stats_ep_ckpt_0_val_unseen_r0_w2_info.json", {"1": {"collisions_detail": {"steps": [True]}}})
+    assert "of its 2 workers' files, only number 0 is here" in open_report(tmp_path).warnings[0]
+
+
 def test_ids_that_start_again_in_each_scene_are_no_duplicates(write):
     report = open_report(write("result.json", row(0) + row(0, 0, scene_id="mp3d/Y/Y.glb")))
     assert {key: each.failed for key, each in report.rows.items()} == {"X/0": False, "Y/0": True}

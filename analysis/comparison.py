@@ -117,9 +117,8 @@ def _difference(name: str, pairs: list[tuple[Result, Result]]) -> Difference | N
     changes = [y - x for x, y in values]
     change, p_value = _paired_rate(changes) if name in RATES else _paired_mean(changes)
     a, b = (math.fsum(side) / len(values) for side in zip(*values, strict=True))
-    return Difference(
-        a, b, change, p_value, any(name in result.estimates for pair in pairs for result in pair)
-    )
+    estimated = any(name in result.estimates for pair in pairs for result in pair)
+    return Difference(a, b, change, p_value, estimated)
 
 
 def _paired_rate(changes: list[float]) -> tuple[Figure, float]:

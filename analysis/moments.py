@@ -66,9 +66,8 @@ def _closest(result: Result, walk: Walk) -> list[Moment]:
         distances_m, how = np.linalg.norm(walk.path - result.goal, axis=1), " in a straight line"
     else:
         return []
-    return [
-        Moment(int(distances_m.argmin()), "closest", f"Closest to the goal: {distances_m.min():.1f} m{how}")
-    ]
+    step = int(distances_m.argmin())
+    return [Moment(step, "closest", f"Closest to the goal: {distances_m[step]:.1f} m{how}")]
 
 
 def _spells(steps: Sequence[int], kind: str, text: str) -> list[Moment]:

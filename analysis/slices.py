@@ -36,20 +36,16 @@ def slices(report: Report) -> dict[str, list[Slice]]:
     """
     rows = [row for row in report.rows.values() if row.failed is not None]
     worded = [(row, row.result.instruction) for row in rows if row.result.instruction]
-    labelled = {
-        "Scene": [(row.result.scene, row) for row in rows if row.result.scene],
-        "Path length": _quartiles([(row, m) for row in rows if (m := _route_m(row.result))], "m"),
-        "Instruction length": _quartiles([(row, len(text.split())) for row, text in worded], "words"),
-        "Instruction words": ((word, row) for row, text in worded for word in _words(text)),
-    }
+    routes_m = [(row, route_m) for row in rows if (route_m := _route_m(row.result))]
+    word_counts = [(row, len(text.split())) for row, text in worded]
     least = max(MIN_WORD_EPISODES, MIN_WORD_SHARE * len(worded))
+    by_word = _worst_first(((word, row) for row, text in worded for word in _words(text)), least)
     found = {
-        title: _worst_first(pairs, least if title == "Instruction words" else 1)
-        for title, pairs in labelled.items()
+        "Scene": _worst_first((row.result.scene, row) for row in rows if row.result.scene),
+        "Path length": _worst_first(_quartiles(routes_m, "m")),
+        "Instruction length": _worst_first(_quartiles(word_counts, "words")),
+        "Instruction words": [each for each in by_word if len(each.ids) < len(worded)][:MAX_WORDS],
     }
-    found["Instruction words"] = [each for each in found["Instruction words"] if len(each.ids) < len(worded)][
-        :MAX_WORDS
-    ]
     return {title: parts for title, parts in found.items() if parts}
 
 
@@ -74,7 +70,7 @@ def _quartiles(sized: list[tuple[Row, float]], unit: str) -> list[tuple[str, Row
     return [(labels[bisect_right(edges, size)], row) for row, size in sized]
 
 
-def _worst_first(pairs: Iterable[tuple[str, Row]], least: float) -> list[Slice]:
+def _worst_first(pairs: Iterable[tuple[str, Row]], least: float = 1) -> list[Slice]:
     members = defaultdict(list)
     for label, row in pairs:
         members[label].append(row)

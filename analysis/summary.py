@@ -97,10 +97,8 @@ def _typical_first(results: list[Result]) -> list[str]:
         values = [result.best(name) for result in results]
         if middle := median([value for value in values if value is not None] or [0]):
             oddness = [odd + abs((v or 0) - middle) / middle for odd, v in zip(oddness, values, strict=True)]
-    ranked = sorted(
-        zip(results, oddness, strict=True), key=lambda r: (not (r[0].video or r[0].recording), r[1])
-    )
-    return [result.id for result, _ in ranked]
+    ranks = {r.id: (not (r.video or r.recording), odd) for r, odd in zip(results, oddness, strict=True)}
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def _warnings(run: Run, metrics: dict[str, Figure], estimates: dict[str, Figure]) -> list[str]:

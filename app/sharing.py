@@ -1,12 +1,11 @@
 """The routes behind the Share button and the gallery."""
 
-import tempfile
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
+from ..episodes.scratch import scratch_folder
 from ..recordings.errors import NavLensError
 from ..viewers import pictures
 from .access import Access
@@ -36,11 +35,10 @@ def sharing(screens: dict[str, Screen], access: Access) -> APIRouter:
             raise HTTPException(404)
         recording, job = visit.recording, Job("The export", is_asked_for=True)
         step = visit.cursor.at(len(recording) - 1) if f".{kind}" in writing.FIGURES else None
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / f"episode.{kind}"
-            visit.background.start(
-                job, lambda job: writing.export(recording, path, step, job.progress)
-            ).result()
+        with scratch_folder() as folder:
+            path = folder / f"episode.{kind}"
+            run = visit.background.start(job, lambda job: writing.export(recording, path, step, job.progress))
+            run.result()
             if not path.exists():
                 raise NavLensError(job.error or "The export was cancelled.")
             return Response(path.read_bytes(), media_type="application/octet-stream")
@@ -56,6 +54,5 @@ def sharing(screens: dict[str, Screen], access: Access) -> APIRouter:
 
 @cache
 def _thumbnail(number: int) -> bytes:
-    return pictures.jpeg(
-        pictures.enlarged(read(DEMOS[number])[GALLERY[number]["cover"]].rgb, THUMBNAIL_WIDTH)
-    )
+    cover = read(DEMOS[number])[GALLERY[number]["cover"]]
+    return pictures.jpeg(pictures.enlarged(cover.rgb, THUMBNAIL_WIDTH))

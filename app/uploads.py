@@ -1,11 +1,11 @@
 """The files that one tab has dropped on the page. They last as long as the tab."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ..episodes.scratch import scratch_folder
 from ..importers.footage.frames import inside
 from ..recordings.errors import NavLensError
 from .library import MAX_UPLOAD_MB
@@ -18,11 +18,12 @@ MAX_KEPT_MB = 4 * MAX_UPLOAD_MB  # of all of a tab's drops
 class Uploads:
     def __init__(self) -> None:
         self._root: Path | None = None
+        self._held = ExitStack()
         self._drops = self._files = self._bytes = self._kept_bytes = 0
 
     def new_file(self, name: str, size: int, is_first: bool = False) -> Path:
         """Where a file of the drop in progress goes. `name` may have folders in it."""
-        self._root = self._root or Path(tempfile.mkdtemp(prefix="navlens-drop-"))
+        self._root = self._root or self._held.enter_context(scratch_folder())
         if is_first and self._files:  # the drop before it broke off
             shutil.rmtree(self._root / str(self._drops), ignore_errors=True)
             self._files = self._bytes = 0
@@ -57,8 +58,7 @@ class Uploads:
         return entries[0] if len(entries) == 1 else folder
 
     def close(self) -> None:
-        if self._root:
-            shutil.rmtree(self._root, ignore_errors=True)
+        self._held.close()
 
 
 @contextmanager

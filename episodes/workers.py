@@ -2,11 +2,7 @@
 
 import multiprocessing
 import os
-import secrets
-import shutil
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -15,16 +11,14 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from tempfile import gettempdir
 from typing import Any
 
 from ..agent import DEVICE_VARIABLE, PRECISION_VARIABLE
 from ..recordings.errors import NavLensError
 from .jobs import Files, Job, WorkerDied, Workers
+from .scratch import scratch_folder
 
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "RAYON")}
-# The pause lets the workers of a killed driver end first.
-_SWEEP = "import shutil, sys, time; sys.stdin.read(); time.sleep(1); shutil.rmtree(sys.argv[1], True)"
 
 
 def core_count() -> int:
@@ -38,7 +32,7 @@ def open_workers(most: int | None, ray: str | None, device: str | None = None) -
     environment = _ONE_THREAD | {name: value for name, value in chosen.items() if value}
     if ray is None:
         os.environ.update(environment)
-        with _scratch() as folder, ExitStack() as pools:
+        with scratch_folder() as folder, ExitStack() as pools:
             yield _Processes(most or core_count(), folder, pools)
     elif find_spec("ray"):
         from .cluster import ray_cluster
@@ -47,20 +41,6 @@ def open_workers(most: int | None, ray: str | None, device: str | None = None) -
             yield cluster
     else:
         raise NavLensError("--ray needs Ray. Install it with `pip install ray`, or leave out --ray.")
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    """A temporary folder. If this process is killed, another that waits for just that removes it."""
-    folder = Path(gettempdir(), f"navlens-{secrets.token_hex(8)}")
-    command = [sys.executable, "-I", "-S", "-c", _SWEEP, folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as sweeper:
-        try:
-            folder.mkdir(0o700)
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-            sweeper.kill()
 
 
 class _Processes:

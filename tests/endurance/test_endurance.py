@@ -75,12 +75,16 @@ def test_a_gif_holds_no_file_open(tmp_path):
     assert str(path) not in [file.path for file in psutil.Process().open_files()]
 
 
-def test_a_killed_driver_leaves_no_temporary_folder(tmp_path):
-    script = """
-from navlens.episodes.workers import open_workers
-with open_workers(1, None):
-    input("ready\\n")
-"""
+@pytest.mark.parametrize(
+    "holding",
+    [
+        "from navlens.episodes.workers import open_workers\nwith open_workers(1, None):",
+        "from navlens.app.uploads import Uploads\nwith (tab := Uploads()).new_file('a/0.png', 0).open('xb'):",
+    ],
+    ids=["workers", "drops"],
+)
+def test_a_killed_process_leaves_no_temporary_folder(holding, tmp_path):
+    script = f"{holding} input('ready\\n')"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
     with subprocess.Popen(
         [sys.executable, "-c", script], env=os.environ | {"TMPDIR": tmp_path}, **pipes

@@ -30,7 +30,7 @@ from navlens.sim.references import FLAT, could_mean
 from navlens.sim.scene import Item
 from navlens.sim.simulator import Simulator
 from navlens.sim.tasks import Task, benchmark_task
-from resumable import run_jobs
+from resumable import run_episodes
 
 VIEW, SEEN_PIXELS, SEEN_STEPS = (64, 48), 30, 2  # an object was seen if it filled 1% of two frames
 AWAY_M = 4.0
@@ -106,7 +106,7 @@ def main() -> None:
     for name, settings in (("memory", {}), ("no memory", VARIANTS["dygeovln"]["no memory"])):
         plan = Plan(options.agent, settings, "going-back", options.split)
         jobs = [partial(go_back, plan, index) for index in range(options.episodes)]
-        results = run_jobs(plan, options.out / name.replace(" ", "-"), jobs, options.workers)
+        results = run_episodes(plan, options.out / name.replace(" ", "-"), jobs, options.workers)
         sr = rate(sum(result.metrics["sr"] == 1 for result in results), len(results))
         spl = np.mean([result.metrics["spl"] or 0 for result in results])
         print(f"{name}: SR {sr.value:.0%} ({sr.low:.0%} to {sr.high:.0%}), SPL {spl:.2f}")

@@ -29,7 +29,7 @@ from navlens.sim.loading import load_scene
 from navlens.sim.scene import Item, Scene
 from navlens.sim.simulator import Simulator
 from pydantic import BaseModel, TypeAdapter
-from resumable import run_jobs
+from resumable import run_episodes
 
 ENTRIES = Path(__file__).with_suffix(".json")
 MAX_STEPS = 200  # an instruction
@@ -171,9 +171,8 @@ def run_all(agent: str, folder: Path, entries: Sequence[Entry], workers: int) ->
     """Whether each entry succeeded."""
     plan = Plan(agent, suite="own-words", max_steps=MAX_STEPS)
     jobs = [partial(run_entry, agent, index, entry) for index, entry in enumerate(entries)]
-    results = run_jobs(
-        plan, folder, jobs, workers, entries_sha256=hashlib.sha256(repr(entries).encode()).hexdigest()
-    )
+    digest = hashlib.sha256(repr(entries).encode()).hexdigest()
+    results = run_episodes(plan, folder, jobs, workers, entries_sha256=digest)
     return [result.metrics["sr"] == 1 for result in results]
 
 

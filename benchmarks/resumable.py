@@ -3,26 +3,27 @@
 # pyright: reportMissingImports=false
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import as_completed
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
-from navlens.episodes.evaluation import agent_identity
-from navlens.episodes.results import Plan, begin_or_resume, claim, refuse_foreign, save_result
-from navlens.episodes.workers import worker_pool
+from navlens.episodes.evaluation import identify, run_into
+from navlens.episodes.jobs import Job, Site
+from navlens.episodes.results import Plan, begin_or_resume, claim, refuse_foreign
+from navlens.episodes.workers import open_workers
 from navlens.recordings.runs import Result
-from tqdm import tqdm
 
 
-def run_jobs(
-    plan: Plan, folder: Path, jobs: Sequence[Callable[[], Result]], workers: int, **identity: str
+def run_episodes(
+    plan: Plan, folder: Path, episodes: Sequence[Callable[[], Result]], workers: int, **identity: str
 ) -> list[Result]:
-    """A result for each job, whose index is its place. Those of an earlier run of the same plan are kept."""
+    """A result for each, whose index is its place. Those of an earlier run of the same plan are kept."""
     refuse_foreign(folder)
-    with worker_pool(workers) as pool, claim(folder):
-        done = begin_or_resume(folder, asdict(plan) | pool.submit(agent_identity, plan).result() | identity)
-        futures = [pool.submit(job) for index, job in enumerate(jobs) if index not in done]
-        for future in tqdm(as_completed(futures), total=len(jobs), initial=len(done), unit="episode"):
-            result = done[future.result().index] = future.result()
-            save_result(folder, result)
-    return [done[index] for index in range(len(jobs))]
+    with open_workers(workers, None) as pool, claim(folder):
+        done = begin_or_resume(folder, identify(pool, plan, len(episodes)) | identity)
+        jobs = [Job(partial(_run, episode)) for index, episode in enumerate(episodes) if index not in done]
+        done |= run_into(folder, pool, jobs, len(jobs), len(episodes))
+    return [done[index] for index in range(len(episodes))]
+
+
+def _run(episode: Callable[[], Result], _: Site) -> Result:
+    return episode()

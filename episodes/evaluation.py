@@ -1,6 +1,7 @@
 """Runs a benchmark into a folder, on any number of workers, carrying on from whatever is already there."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -48,8 +49,7 @@ def evaluate(
             )
         workers = 1
     with open_workers(workers, ray, plan.device) as pool:
-        [(agent, _)] = run_jobs(pool, [Job(partial(_identify, plan), _checkpoints(plan))])
-        identity = asdict(plan) | agent
+        identity = identify(pool, plan, len(trials))
         if plan.dataset:
             identity["dataset_sha256"] = hashlib.sha256(Path(plan.dataset).read_bytes()).hexdigest()
         if plan.shuffle_instructions:
@@ -60,10 +60,32 @@ def evaluate(
             if plan.shuffle_instructions and not done.keys() >= set(indexes):
                 trials = shuffle_instructions(_build_all(pool, plan, trials), plan.seed)
             waiting = [trial for trial, index in zip(trials, indexes, strict=True) if index not in done]
-            done |= _run_all(pool, plan, folder, waiting, len(trials))
+            done |= run_into(folder, pool, _jobs(plan, waiting), len(waiting), len(trials))
             report = summarise(own_run(folder, identity, [done[index] for index in indexes], warnings))
             write_json(folder / SUMMARY, summary(plan, report))
     return report
+
+
+def identify(pool: Workers, plan: Plan, episodes: int) -> dict[str, Any]:
+    """What a folder must have been made with. This also checks the agent's settings, before any episode."""
+    # All workers load the agent side by side, or the others would begin only when the first was ready.
+    jobs = [Job(partial(_weights, plan), _checkpoints(plan))] * min(pool.size, max(episodes, 1))
+    (weights, _), *_ = run_jobs(pool, jobs)
+    return asdict(plan) | weights
+
+
+def run_into(
+    folder: Path, pool: Workers, jobs: Iterable[Job[Result]], left: int, total: int
+) -> dict[int, Result]:
+    """Save each result and its recording as it comes. There are `left` jobs, of `total` episodes."""
+    finished, results = run_jobs(pool, jobs), {}
+    with tqdm(finished, "Evaluating", total, initial=total - left, unit="episode") as progress:
+        for result, files in progress:
+            if result.recording:
+                write_whole(folder / result.recording, files[result.recording])
+            save_result(folder, result)  # last, as it marks the episode as done
+            results[result.index] = result
+    return results
 
 
 def summary(plan: Plan, report: Report) -> dict[str, Any]:
@@ -87,15 +109,6 @@ def _choose(plan: Plan, episodes: int | None) -> tuple[list[Trial] | list[int], 
     return list(range(episodes or SUITE_EPISODES)), []
 
 
-def agent_identity(plan: Plan) -> dict[str, Any]:
-    """Loading the agent once also checks its settings and fetches its encoders, before any episode."""
-    if plan.agent == "expert":
-        if plan.settings:
-            raise NavLensError("The expert has no settings. Leave out --set.")
-        return {}
-    return {"weights_sha256": load_agent(plan.agent, plan.settings).describe().get("weights_sha256")}
-
-
 def _build_all(pool: Workers, plan: Plan, trials: list[Trial] | list[int]) -> list[Trial]:
     built = [trial for trial in trials if isinstance(trial, Trial)]
     if not built:
@@ -104,23 +117,13 @@ def _build_all(pool: Workers, plan: Plan, trials: list[Trial] | list[int]) -> li
     return sorted(built, key=lambda trial: trial.index)
 
 
-def _run_all(
-    pool: Workers, plan: Plan, folder: Path, trials: list[Trial | int], total: int
-) -> dict[int, Result]:
+def _jobs(plan: Plan, trials: list[Trial | int]) -> Iterator[Job[Result]]:
     def meshes(trial: Trial | int) -> tuple[str, ...]:
         return (trial.scene,) if plan.dataset and isinstance(trial, Trial) else ()
 
     # Episodes of one scene go together, so that a worker loads each scene once.
     checkpoints, ordered = _checkpoints(plan), sorted(trials, key=meshes)
-    finished = run_jobs(pool, (Job(partial(_run, plan, x), checkpoints + meshes(x)) for x in ordered))
-    results = {}
-    with tqdm(finished, "Evaluating", total, initial=total - len(trials), unit="episode") as progress:
-        for result, files in progress:
-            if result.recording:
-                write_whole(folder / result.recording, files[result.recording])
-            save_result(folder, result)  # last, as it marks the episode as done
-            results[result.index] = result
-    return results
+    return (Job(partial(_run, plan, trial), checkpoints + meshes(trial)) for trial in ordered)
 
 
 def _checkpoints(plan: Plan) -> tuple[str, ...]:
@@ -135,8 +138,13 @@ def _at(site: Site, plan: Plan) -> Plan:
     return replace(plan, agent=site.find(plan.agent), settings=plan.settings | control)
 
 
-def _identify(plan: Plan, site: Site) -> dict[str, Any]:
-    return agent_identity(_at(site, plan))
+def _weights(plan: Plan, site: Site) -> dict[str, Any]:
+    if plan.agent == "expert":
+        if plan.settings:
+            raise NavLensError("The expert has no settings. Leave out --set.")
+        return {}
+    plan = _at(site, plan)
+    return {"weights_sha256": load_agent(plan.agent, plan.settings).describe().get("weights_sha256")}
 
 
 def _build(plan: Plan, trial: Trial | int, _: Site) -> Trial:

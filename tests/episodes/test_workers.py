@@ -1,9 +1,12 @@
 import os
 import time
+from concurrent.futures import Future
 from functools import partial
 
 import pytest
+from navlens.episodes.evaluation import identify
 from navlens.episodes.jobs import Job, run_jobs
+from navlens.episodes.results import Plan
 from navlens.episodes.workers import open_workers, worker_pool
 from navlens.recordings.errors import NavLensError
 
@@ -45,6 +48,26 @@ def test_jobs_are_taken_only_as_results_are():
     with open_workers(1, None) as workers:
         next(run_jobs(workers, waiting))
     assert len(list(waiting)) == 98
+
+
+@pytest.mark.parametrize(("episodes", "loads"), [(100, 3), (2, 2)])
+def test_every_worker_that_will_have_an_episode_loads_the_agent_at_once(episodes, loads, tmp_path):
+    events = []
+
+    class Inline:
+        size = 3
+
+        def submit(self, job):
+            events.append("submit")
+            (future := Future()).set_result(job.perform(tmp_path, {}))
+            return future
+
+        def outcome(self, future):
+            events.append("outcome")
+            return future.result()
+
+    assert identify(Inline(), Plan("random"), episodes)["agent"] == "random"
+    assert events == ["submit"] * loads + ["outcome"] * loads
 
 
 def test_an_interruption_does_not_wait_for_waiting_work():

@@ -99,7 +99,11 @@ class Explainer:
                 self._last = len(self._recording) - 1
                 self._steps = self._replay.play(Change(self._last))
                 recent.clear()
-            episode, step = next(self._steps)
+            try:
+                episode, step = next(self._steps)
+            except Exception:
+                recent.clear()  # that replay is over, so the next question begins another
+                raise
             assert isinstance(episode.agent, DyGeoVLN) and step.rgb is not None
             self._model, thought = episode.agent.model, episode.agent.thought
             previous_rgb = recent[-1].step.rgb if recent else None

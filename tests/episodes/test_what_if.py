@@ -122,6 +122,17 @@ def test_other_weights_and_a_changed_world_are_refused(original):
         Replay(with_header(original, seed=6)).fork(Change(LATE))
 
 
+def test_every_question_about_a_changed_world_gets_the_same_refusal(original):
+    first, second = original[0], original[1]
+    moved = Recording(original.header)
+    moved.append(first)
+    moved.append(replace(second, truth=replace(second.truth, position=second.truth.position + 1)))
+    explainer = Explainer(Replay(moved))
+    for ask in (explainer.explain, explainer.causes):
+        with pytest.raises(NavLensError, match="At step 1 the simulator no longer gives"):
+            ask(1)
+
+
 def test_the_lab_prunes_as_the_agent_does_under_any_settings(original, replay):
     assert np.array_equal(Lab(original, Settings()).census(LATE).fates, original.fates(LATE))
     branch = replay.fork(Change(LATE, settings={"voxel_m": "0.6", "rule": "priority"}))

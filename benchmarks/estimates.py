@@ -5,7 +5,6 @@ navlens eval --out runs/routes && python benchmarks/estimates.py runs/routes
 
 # pyright: reportMissingImports=false
 
-import json
 import sys
 from pathlib import Path
 
@@ -13,37 +12,34 @@ import numpy as np
 from navlens.agent.dygeovln.percept import Pose
 from navlens.agent.dygeovln.walk import COMMANDED
 from navlens.analysis.intervals import mean
-from navlens.episodes.trials import Trial, suite_trial
+from navlens.episodes.world import check_same, move, same_world
 from navlens.recordings.reader import open_recording
 from navlens.recordings.schema import Fate, Step, is_kept
 from navlens.sim.labels import CATEGORIES
-from navlens.sim.loading import load_scene
 from navlens.sim.simulator import Simulator
 
 SHORTEST_M = 1.0  # of a path whose drift counts
 
 
-def measure(path: Path, trial: Trial) -> dict[str, float]:
+def measure(path: Path) -> dict[str, float]:
     recording = open_recording(path)
     steps = [recording.without_image(index) for index in range(len(recording))]
     fates = recording.fates(len(steps) - 1)
     history = fates[fates != Fate.WINDOW]
     pruned = {"share_of_history_pruned": 1 - is_kept(history).mean()} if len(history) else {}
-    return _depth_errors(steps, trial, recording.header.noisy) | _drifts(steps) | pruned
+    return _depth_errors(steps, same_world(recording)) | _drifts(steps) | pruned
 
 
-def _depth_errors(steps: list[Step], trial: Trial, noisy: bool) -> dict[str, float]:
+def _depth_errors(steps: list[Step], simulator: Simulator) -> dict[str, float]:
     """Against the true depth of the same walk, taken again."""
-    scene, errors, people = load_scene(trial.scene), [], []
-    simulator = Simulator(scene, trial.body, trial.people, trial.seed, noisy, trial.reference_path)
-    simulator.reset(trial.start_position, trial.start_heading)
+    errors, people = [], []
     for step in steps:
-        assert np.allclose(simulator.truth().position, step.truth.position, atol=1e-3), "another walk"
+        check_same(simulator, step.truth)
         view = simulator.view(*step.decision.depth_m.shape[::-1], shaded=False)
         hit = view.depth_m > 0
         errors.append(np.abs(step.decision.depth_m[hit] / view.depth_m[hit] - 1))
         people.append(view.category[hit] == CATEGORIES.index("person"))
-        simulator.step(step.action)
+        move(simulator, step)
     error, on_people = np.concatenate(errors), np.concatenate(people)
     return {"depth_abs_rel": float(error.mean())} | (
         {"on_people": float(error[on_people].mean())} if on_people.any() else {}
@@ -68,12 +64,7 @@ def _drifts(steps: list[Step]) -> dict[str, float]:
 
 
 def main(folder: Path) -> None:
-    plan, episodes = json.loads((folder / "summary.json").read_bytes())["plan"], []
-    for file in folder.glob("episodes/*.json"):
-        trial = suite_trial(
-            plan["suite"], plan["seed"], plan["split"], json.loads(file.read_bytes())["index"]
-        )
-        episodes.append(measure(file.with_suffix(".mcap"), trial))
+    episodes = [measure(path) for path in sorted(folder.glob("episodes/*.mcap"))]
     for name in sorted(set().union(*episodes)):
         x = mean([float(episode[name]) for episode in episodes if name in episode])
         print(f"{name}: {x.value:.4f} ({x.low or 0:.4f} to {x.high or 0:.4f}), over {x.count} episodes")

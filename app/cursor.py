@@ -16,9 +16,8 @@ class Cursor:
         step, since = self._step, self._playing_since
         if step is None:
             return last
-        return min(
-            last, step if since is None else step + int((time.monotonic() - since) * REPLAY_STEPS_PER_S)
-        )
+        played = 0 if since is None else int((time.monotonic() - since) * REPLAY_STEPS_PER_S)
+        return min(last, step + played)
 
     def playing(self, last: int) -> bool:
         return self._playing_since is not None and self.at(last) < last

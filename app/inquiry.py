@@ -58,9 +58,8 @@ class Inquiry:
             self.encoders.require()
         for key in MODEL_SETTINGS:
             named = header.settings.get(key)
-            if named not in (None, "diffusion", library.sources.settings.get(key)) and not library.holds(
-                str(named)
-            ):
+            is_usual = named in (None, "diffusion", library.sources.settings.get(key))
+            if not (is_usual or library.holds(str(named))):
                 raise NavLensError(f"This episode's {key} is not on offer. Replay it with `navlens fork`.")
         from ..episodes.replay import Replay, shipped_name
 
@@ -80,11 +79,7 @@ class Inquiry:
     def ask(self, kind: str, question: Hashable, title: str, work: Callable[[Job], Any]) -> str:
         """Have the background answer, unless it is busy or was asked just this. Returns why it cannot."""
         asked, job = self._asked.get(kind, (None, None))
-        if (
-            job
-            and asked == question
-            and not (job.is_cancelled and not job.error and not self.knows(kind, question))
-        ):
+        if job and asked == question and (job.error or not job.is_cancelled or self.knows(kind, question)):
             return job.error
         if self.background.job.is_done:
             self._asked[kind] = question, (job := Job(title, is_asked_for=False))

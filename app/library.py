@@ -25,9 +25,8 @@ from .sources import Sources
 
 DEMOS = sorted((Path(str(files("navlens.assets"))) / "demos").glob("*.mcap"))
 DEMO = DEMOS[0]  # on screen at the start
-GALLERY = json.loads(
-    (DEMO.parent / "gallery.json").read_bytes()
-)  # for each: a title, a cover step, any cause
+# For each demo: a title, a cover step, and any cause.
+GALLERY = json.loads((DEMO.parent / "gallery.json").read_bytes())
 MAX_UPLOAD_MB = 500
 
 

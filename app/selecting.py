@@ -60,11 +60,8 @@ def choices(inquiry: Inquiry) -> list[tuple[str, list[tuple[str, str]]]]:
 def _token(focus: Focus, token: int, whole_voxel: bool) -> Selection:
     if token >= len(focus.kept):
         return Selection("region", f"token {token}")  # of a frame that is yet to come
-    points, voxel_m, corners = (
-        focus.track.recording.token_points(focus.step.index),
-        focus.census.voxel_m,
-        None,
-    )
+    points = focus.track.recording.token_points(focus.step.index)
+    voxel_m, corners = focus.census.voxel_m, None
     others = rivals(focus.census, points, token)
     if voxel_m is not None and np.isfinite(points[token]).all():
         low = np.floor(points[token] / voxel_m[token]) * voxel_m[token]

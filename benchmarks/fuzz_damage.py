@@ -33,25 +33,8 @@ from PIL import Image
 
 BOMB_MIB = 1536
 NUMBERS = (b"-1", b"0", b"99", b"4294967295", b"1e30", b"1e308", b"1e-320", b"1e999", b"NaN", b"9" * 5000)
-VALUES = (
-    None,
-    True,
-    -1,
-    0,
-    0.5,
-    99,
-    2**31,
-    10**400,
-    1e308,
-    np.nan,
-    "",
-    "\0",
-    "\ud800",
-    "x" * 300,
-    [],
-    {},
-    [[]],
-)
+VALUES = (None, True, -1, 0, 0.5, 99, 2**31, 10**400, 1e308, np.nan)
+VALUES += ("", "\0", "\ud800", "x" * 300, [], {}, [[]])
 Damage = Callable[[bytes, Random], bytes]
 
 

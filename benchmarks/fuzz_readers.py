@@ -117,9 +117,8 @@ def read_scene(path: Path) -> Reading:
     path.touch()  # or its companions' changes are hidden by a cache
     scene = load_scene(str(path))
     texels = scene.mesh.textures().texels
-    return {"shape": finite(scene.mesh.vertices), "look": finite(texels) if len(texels) else None}, [
-        *scene.warnings
-    ]
+    look = finite(texels) if len(texels) else None
+    return {"shape": finite(scene.mesh.vertices), "look": look}, [*scene.warnings]
 
 
 def read_drop(names: Path) -> Reading:

@@ -61,10 +61,8 @@ class Episode:
             raise NavLensError("This episode has ended. Start a new one.")
         if self._looking is None:
             rgb, truth = self.simulator.observe(), self.simulator.truth()
-            depth_m, hfov_deg = (
-                self.simulator.depth() if needs_depth(self.agent) else None,
-                self.recording.header.hfov_deg,
-            )
+            depth_m = self.simulator.depth() if needs_depth(self.agent) else None
+            hfov_deg = self.recording.header.hfov_deg
             observation = Observation(rgb, hfov_deg, self.instruction, self._last_action, depth_m)
             decision = self.agent.decide(observation)
             if decision.tokens and decision.agent_from_camera is None and decision.depth_m is not None:

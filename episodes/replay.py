@@ -129,10 +129,8 @@ class Replay:
 
     def _episode(self, change: Change, path: Path | None, percepts: ChainMap[bytes, Percept]) -> Episode:
         original, header = self.recording, self.recording.header
-        changes = (
-            *(x for x in header.changes if x.step <= change.step or change == Change(change.step)),
-            change,
-        )
+        is_unchanged = change == Change(change.step)
+        changes = (*(x for x in header.changes if x.step <= change.step or is_unchanged), change)
         settings = {key: str(value) for key, value in header.settings.items()} | change.settings
         simulator, agent = same_world(original), load_agent(self._agent, settings)
         truths = (original.without_image(index).truth for index in range(len(original)))
@@ -154,10 +152,9 @@ class Replay:
 
     def _compare(self, step: Step, recorded: Step) -> None:
         ours, theirs = (each.decision and each.decision.action_probs for each in (step, recorded))
-        if ours is None or theirs is None or not np.allclose(ours, theirs, atol=SAME_PROBABILITY):
-            self.differs_from = min(
-                step.index, step.index if self.differs_from is None else self.differs_from
-            )
+        differs = ours is None or theirs is None or not np.allclose(ours, theirs, atol=SAME_PROBABILITY)
+        if differs and (self.differs_from is None or step.index < self.differs_from):
+            self.differs_from = step.index
 
 
 def shipped_name(header: Header) -> str:

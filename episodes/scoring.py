@@ -57,7 +57,6 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         if obstacle := _place(trial, simulator, distance_m):
             return replace(result, warnings=[f"Not run, because {obstacle}."])
         file = recording_path(folder, trial.id)
-        file.unlink(missing_ok=True)  # left by a run that was killed before it had this result
         episode = _walk(plan, trial, simulator, file)
         steps = [episode.recording.without_image(index) for index in range(len(episode.recording))]
         truths = [step.truth for step in steps if step.truth]
@@ -74,6 +73,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
             reference=trial.reference_path,
             contacts=len(contacts),
         )
+    rounded_m = np.round(distances_m, 3).tolist() if distances_m and np.isfinite(distances_m).all() else ()
     return replace(
         result,
         metrics=metrics,
@@ -81,9 +81,7 @@ def run_trial(plan: Plan, folder: Path, trial: Trial) -> Result:
         steps=len(steps),
         path=path.round(4).tolist(),
         headings=[round(float(truth.heading), 4) for truth in truths],
-        distances_m=np.round(distances_m, 3).tolist()
-        if distances_m and np.isfinite(distances_m).all()
-        else (),
+        distances_m=rounded_m,
         collisions=[step for step, truth in enumerate(truths) if truth.collided],
         contacts=contacts,
         reference=np.round(episode.recording.header.reference_path, 4).tolist(),

@@ -86,11 +86,8 @@ class Spectator:
     def _add(self, rgb: np.ndarray) -> None:
         """A recording has an agent from its first step, or never, so an instruction begins a new one."""
         watcher, text = self._watcher, self._instruction
-        if (
-            not watcher
-            or bool(watcher.instruction) != bool(text)
-            or len(watcher.recording or ()) >= MAX_STEPS
-        ):
+        is_full = watcher and len(watcher.recording or ()) >= MAX_STEPS
+        if not watcher or is_full or bool(watcher.instruction) != bool(text):
             if watcher:
                 watcher.close("ended")
             watcher = self._watcher = self._new_watcher(rgb.shape[1::-1], text)
@@ -102,8 +99,6 @@ class Spectator:
             self.pause()
 
     def _new_watcher(self, size: tuple[int, ...], text: str = "") -> Watcher:
-        footage, agent = (
-            Footage(self.feed.name, instruction=text, lens=self._hfov_deg),
-            self._new_agent() if text else None,
-        )
+        footage = Footage(self.feed.name, instruction=text, lens=self._hfov_deg)
+        agent = self._new_agent() if text else None
         return Watcher(footage, size, self._method, agent, new_recording_path("stream"))

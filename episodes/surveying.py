@@ -84,11 +84,9 @@ class Surveyor:
             return Decision(depth_m=depth_m, agent_from_camera=pose)
         if not (self._odometry or self.dgfm):
             return Decision(depth_m=depth_m)
-        pose = (
-            self._odometry(rgb, depth_m)
-            if self._odometry and rgb is not None and depth_m is not None
-            else None
-        )
+        pose = None
+        if self._odometry and rgb is not None and depth_m is not None:
+            pose = self._odometry(rgb, depth_m)
         return Decision(depth_m=depth_m, agent_from_camera=pose, tracking_lost=pose is None or None)
 
 

@@ -40,11 +40,8 @@ def doctor(
     ]
     if not habitat:
         lines.append(f"{'':8}{'Habitat':12}optional: test yours with `navlens doctor --habitat PYTHON`")
-    show(
-        {"ok": healthy, "version": version, "python": platform.python_version(), "checks": checks},
-        lines,
-        as_json,
-    )
+    report = {"ok": healthy, "version": version, "python": platform.python_version(), "checks": checks}
+    show(report, lines, as_json)
     raise typer.Exit(0 if healthy else 1)
 
 

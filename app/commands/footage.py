@@ -1,5 +1,4 @@
 from enum import StrEnum
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -61,10 +60,7 @@ def import_footage(
         raise NavLensError(
             f"{path} holds {len(found):,} sequences. Choose one, such as --episode {found[0][0]}."
         )
-    names = [name for name, _ in found]
-    outs = [
-        _beside(out, number) if out else new_recording_path(name) for number, name in zip(count(1), names)
-    ]
+    outs = [_beside(out, n) if out else new_recording_path(name) for n, (name, _) in enumerate(found, 1)]
     for each in outs:
         refuse_existing(each)
     watching = load_agent(agent, parse_pairs(settings)) if agent else None

@@ -71,11 +71,8 @@ def show(report: dict[str, Any], lines: list[str], as_json: bool) -> None:
     for warning in report.get("warnings", []):
         typer.echo(f"Warning: {warning}", err=True)
     if as_json:
-        loose = json.dumps(
-            report, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
-        )
-        typer.echo(
-            json.dumps(json.loads(loose, parse_constant=lambda _: None))
-        )  # NaN and infinity become null
+        loose = json.dumps(report, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
+        strict = json.loads(loose, parse_constant=lambda _: None)  # NaN and infinity become null
+        typer.echo(json.dumps(strict))
     else:
         typer.echo("\n".join(lines))

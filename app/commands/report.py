@@ -93,6 +93,6 @@ def _figure(figure: Figure, episodes: int) -> str:
     text = f"{figure.value:8.3f}"
     if figure.low is not None:
         text += f"  95% interval {figure.low:.3f} to {figure.high:.3f}"
-    return text + (
-        f"  over {figure.count} of {episodes} episodes" if figure.count not in (None, episodes) else ""
-    )
+    if figure.count not in (None, episodes):
+        text += f"  over {figure.count} of {episodes} episodes"
+    return text

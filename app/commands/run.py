@@ -60,10 +60,9 @@ def run(
     from ...episodes.simulators import open_simulator, scene_warnings
     from ...sim.body import Body
 
+    world = open_simulator(scene, Body(), up=up.value, habitat=habitat, people=people, seed=seed)
     with (
-        closing(
-            open_simulator(scene, Body(), up=up.value, habitat=habitat, people=people, seed=seed)
-        ) as world,
+        closing(world),
         Episode(world, load_agent(agent, overrides), out, max_steps=max_steps or MAX_STEPS) as episode,
         tqdm(desc="Walking", unit=" steps", leave=False, disable=None) as progress,
     ):

@@ -1,4 +1,4 @@
-"""First hits for rays that all leave one eye. With more rays than triangles, this is quicker than a tree."""
+"""First hits for rays that all leave one eye. For large views, this is quicker than a tree."""
 
 import numpy as np
 from numba import njit
@@ -7,6 +7,8 @@ from .mesh import Mesh
 
 F = np.float32
 Vector = tuple[float, float, float]
+# A plane that passes the eye within this, in pixels at 1 m, has distances that are all rounding error.
+EDGE_ON = 1e-3
 
 # No fast math: two triangles must round their shared edge alike, or rays would slip between them.
 kernel = njit(cache=True, error_model="numpy", nogil=True)
@@ -64,22 +66,19 @@ def _fill(
         a, b, c = _row(points, faces[face, 0]), _row(points, faces[face, 1]), _row(points, faces[face, 2])
         bc, ca, ab = _cross(b, c), _cross(c, a), _cross(a, b)
         volume = _dot(a, bc)
-        if volume == 0:
+        normal = bc[0] + ca[0] + ab[0], bc[1] + ca[1] + ab[1], bc[2] + ca[2] + ab[2]
+        if abs(volume) <= EDGE_ON * (abs(normal[0]) + abs(normal[1])):
             continue
         side, scale = np.sign(volume), F(1 / abs(volume))
         edges = _scaled(bc, side), _scaled(ca, side), _scaled(ab, side)
-        plane = _scaled((bc[0] + ca[0] + ab[0], bc[1] + ca[1] + ab[1], bc[2] + ca[2] + ab[2]), 1 / volume)
+        plane = _scaled(normal, 1 / volume)
         (first, last), (top, bottom) = _extent(a, b, c, 0, width), _extent(a, b, c, 1, height)
         for row in range(top, bottom):
             left, right = _span(edges, row, first, last) if last - first > 8 else (first, last)
             for ray in range(np.uint64(starts[row * width + left]), np.uint64(starts[row * width + right])):
                 way = xs[ray], ys[ray], F(1)
-                w, u, v, near = (
-                    _dot(edges[0], way),
-                    _dot(edges[1], way),
-                    _dot(edges[2], way),
-                    _dot(plane, way),
-                )
+                w, u, v = _dot(edges[0], way), _dot(edges[1], way), _dot(edges[2], way)
+                near = _dot(plane, way)
                 if (w >= 0) & (u >= 0) & (v >= 0) & (near > nearness[ray]):
                     found[ray], nearness[ray], us[ray], vs[ray] = face, near, u * scale, v * scale
     distances = F(1) / np.maximum(nearness, F(1e-30))

@@ -1,4 +1,4 @@
-"""Pictures, depth and labels by ray casting, on the CPU."""
+"""Pictures, depth and labels on the CPU. Large views are rasterised, and small ones ray cast."""
 
 from dataclasses import dataclass
 from functools import lru_cache

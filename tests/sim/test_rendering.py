@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from navlens.recordings.geometry import heading_of, pixel_rays, transform
+from navlens.recordings.geometry import camera_pose, heading_of, pixel_rays, transform
 from navlens.sim.homes.home import build_home
 from navlens.sim.labels import CATEGORIES, COLORS
 from navlens.sim.loading import load_scene
 from navlens.sim.plan import WALL_RGB, floor_plan
 from navlens.sim.raster import Raster
+from navlens.sim.rendering import Camera
 from navlens.sim.simulator import LOOK_DOWN, LOOK_UP, Simulator
 
 HUES_DEG = {"red": 0, "orange": 27, "yellow": 48, "green": 125, "blue": 215, "purple": 272, "pink": 337}
@@ -162,3 +163,18 @@ def test_no_ray_slips_between_the_triangles_of_a_home():
     for _ in range(24):
         simulator.step(2)
         assert simulator.view(320, 240, shaded=False).depth_m.min() > 0
+
+
+@pytest.mark.parametrize("size", [(65, 49), (321, 241)])
+def test_a_surface_at_eye_level_does_not_hide_what_the_middle_row_sees(size):
+    corners = np.random.default_rng(0).uniform((-3, 1.25, -6), (3, 1.25, -2), (60, 3))
+    wall = [(-99, -99, -8), (99, -99, -8), (0, 99, -8)]
+    mesh = replace(
+        load_scene("home:0").mesh,
+        vertices=np.vstack([corners, wall]).astype(np.float32),
+        faces=np.arange(63, dtype=np.int32).reshape(-1, 3),
+    )
+    for heading in np.linspace(-0.4, 0.4, 9):
+        pose = camera_pose(np.array([0, 1.25, 0]), heading)
+        depth_m = Camera(mesh, pose, size, 90).view(shaded=False).depth_m
+        np.testing.assert_allclose(depth_m, -8 / (pixel_rays(*size[::-1], 90) @ pose[2, :3]), rtol=1e-4)

@@ -12,6 +12,8 @@ from .scene import Scene
 MESH_SUFFIXES = (".glb", ".obj", ".ply")
 COMPANION_SUFFIXES = (".mtl", ".png", ".jpg", ".jpeg")  # of an OBJ's materials
 
+Stamp = tuple[int, int] | None  # when a file last changed and its size, if it is there
+
 
 def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height_m: float = 1.5) -> Scene:
     """The scene named by "home:SEED" or a mesh file, with its floor worked out for a body of this size.
@@ -31,9 +33,11 @@ def load_scene(spec: str, up: str | None = "auto", radius_m: float = 0.1, height
     path = Path(spec).expanduser().absolute()
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise NavLensError(f"{path.name} is not a GLB, OBJ or PLY file. Export the scene as one of those.")
-    beside = sorted(path.parent.glob("*")) if path.suffix.lower() == ".obj" else []
-    parts = [path, *(x for x in beside if x.suffix.lower() in COMPANION_SUFFIXES and x.is_file())]
-    return _scan(path, tuple((x.stat().st_mtime_ns, x.stat().st_size) for x in parts), up, radius_m, height_m)
+    scene, stamps = _scan(path, up, radius_m, height_m)
+    if any(_stamp(file) != stamp for file, stamp in stamps.items()):
+        _scan.cache_clear()
+        scene, _ = _scan(path, up, radius_m, height_m)
+    return scene
 
 
 def home_seed(spec: str) -> int | None:
@@ -46,8 +50,17 @@ _home = lru_cache(maxsize=4)(build_home)
 
 
 @lru_cache(maxsize=2)
-def _scan(path: Path, version: object, up: str, radius_m: float, height_m: float) -> Scene:
-    """`version` is part of the cache's key, so that a file that has changed is read again."""
+def _scan(path: Path, up: str, radius_m: float, height_m: float) -> tuple[Scene, dict[Path, Stamp]]:
+    """The scene, and how each file stood that it was read from or that it lacked."""
     from .scans import open_scan  # trimesh takes a while to import, and homes do not need it
 
-    return open_scan(path, up, radius_m, height_m)
+    stamps = {path: _stamp(path)}
+    return open_scan(path, up, radius_m, height_m, lambda file: stamps.setdefault(file, _stamp(file))), stamps
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import struct
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +34,22 @@ UNDECODABLE = (
     'use the OBJ in the "matterport_mesh" download. Otherwise export it with PNG or JPEG textures.'
 )
 
+Watch = Callable[[Path], object]  # told of each file that a mesh names, before it is looked for
+
 
 class _Companions(FilePathResolver):
     """Fetches the files that a mesh names, and remembers those that are absent or unreadable."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, watch: Watch) -> None:
         super().__init__(str(path))
+        self._watch = watch
         self.missing: list[str] = []
         self.undecodable = False
+
+    def absolute(self, name: str) -> Path:
+        """`get` calls this for each place that it tries."""
+        self._watch(path := super().absolute(name))
+        return path
 
     def get(self, name: str) -> bytes:
         try:
@@ -53,9 +62,9 @@ class _Companions(FilePathResolver):
         return tidy(data) if suffix == ".mtl" else data
 
 
-def read_mesh(path: Path) -> tuple[Mesh, tuple[str, ...]]:
+def read_mesh(path: Path, watch: Watch = lambda _: None) -> tuple[Mesh, tuple[str, ...]]:
     """The mesh, and warnings about what it names but lacks."""
-    kind, companions = path.suffix.lower()[1:], _Companions(path)
+    kind, companions = path.suffix.lower()[1:], _Companions(path, watch)
     if (size := path.stat().st_size) > MOST_BYTES:
         raise NavLensError(
             f"{path.name} has {size / 1e6:,.0f} MB and the limit is {MOST_BYTES / 1e6:,.0f} MB. "

@@ -12,7 +12,7 @@ from . import grid
 from .floors import find_floors, voxelise
 from .lighting import SPACING_M, even_light, light_lattice
 from .mesh import Light, Mesh
-from .mesh_files import read_mesh
+from .mesh_files import Watch, read_mesh
 from .navigation import Walkable
 from .scene import Scene
 
@@ -21,8 +21,8 @@ LARGEST_LIT_M3 = 8000
 Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)  # (x, y, z) to (x, z, -y), as Habitat does
 
 
-def open_scan(path: Path, up: str, radius_m: float, height_m: float) -> Scene:
-    mesh, warnings = read_mesh(path)
+def open_scan(path: Path, up: str, radius_m: float, height_m: float, watch: Watch) -> Scene:
+    mesh, warnings = read_mesh(path, watch)
     up = _guess_up(mesh) if up == "auto" else up
     if up == "z":
         mesh = replace(mesh, vertices=mesh.vertices @ Z_UP, normals=mesh.normals @ Z_UP)

@@ -254,6 +254,21 @@ def test_each_material_of_an_obj_keeps_its_own_look(tmp_path, folder):
     assert ((from_the_middle(tmp_path / "room.obj")[120, 160] > 128) == (np.array(BLUE) > 0)).all()
 
 
+def test_an_obj_is_read_again_when_a_file_that_it_names_changes_and_only_then(tmp_path):
+    (tmp_path / "room.mtl").write_text("newmtl wall\nmap_Kd textures/wall.bmp\n")
+    vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in poster().vertices)
+    faces = "usemtl wall\nf 1/1 2/1 3/1 4/1\nf 1/1 5/1 6/1 2/1\n"
+    (path := tmp_path / "room.obj").write_text(f"mtllib room.mtl\n{vertices}vt 0.5 0.5\n{faces}")
+    assert "textures/wall.bmp" in load_scene(path).warnings[0]
+    (tmp_path / "textures").mkdir()
+    for side, color in ((8, RED), (16, BLUE)):
+        Image.new("RGB", (side, side), color).save(tmp_path / "textures/wall.bmp")
+        assert ((from_the_middle(path)[120, 160] > 128) == (np.array(color) > 0)).all()
+    scene = load_scene(path)
+    Image.new("RGB", (8, 8)).save(tmp_path / "holiday.png")
+    assert load_scene(path) is scene
+
+
 def test_a_relative_index_before_the_first_vertex_is_refused(tmp_path):
     (tmp_path / "x.obj").write_text("v 0 0 0\nv 0 0 4\nv 4 0 4\nf -4 -2 -1\nv 4 0 0\n")
     with pytest.raises(NavLensError, match="index -4"):

@@ -17,6 +17,8 @@ class Options(BaseModel):
     @classmethod
     def parse(cls, overrides: Mapping[str, str]) -> Self:
         """From `key=value` text. Where "none" is not itself a choice, it leaves a setting empty."""
+        if unknown := [key for key in overrides if key not in cls.model_fields]:
+            raise NavLensError(f"{unknown[0]} is no setting. Choose from {', '.join(cls.model_fields)}.")
         optional = [key for key, field in cls.model_fields.items() if NoneType in get_args(field.annotation)]
         empty = {key: None for key in optional if overrides.get(key, "").lower() == "none"}
         try:
@@ -24,10 +26,8 @@ class Options(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             key = str(problem["loc"][0])
-            if key not in cls.model_fields:
-                raise NavLensError(
-                    f"{key} is no setting. Choose from {', '.join(cls.model_fields)}."
-                ) from None
+            if key not in overrides:
+                raise NavLensError(f"These settings need {key} too. Add --set {key}=VALUE.") from None
             raise NavLensError(f"Cannot set {key} to {overrides[key]}. {problem['msg']}.") from None
 
 

@@ -45,7 +45,7 @@ class VlmDyGeoVLN:
     def decide(self, observation: Observation) -> Decision:
         started, model = time.perf_counter(), self._model
         stream = self._stream = self._stream or Stream(model, self._settings, observation.hfov_deg)
-        rgb = as_recorded(observation.rgb) if model.config.compressed else observation.rgb
+        rgb = as_recorded(observation.rgb) if model.compressed else observation.rgb
         tokens, geometry, decision = stream.add(rgb)
         with fast_math(), model.language.running:
             fused, ids = model.fusion(tokens[None], geometry[None]), stream.memory.tokens.ids
@@ -53,10 +53,8 @@ class VlmDyGeoVLN:
             self._fused, self._ids = torch.cat([self._fused[to_device(stays)], fused]), ids
             unread = len(fused)
             if observation.instruction != self._instruction or not stays.all():
-                self._instruction, self._pieces = (
-                    observation.instruction,
-                    model.language.pieces(" " + observation.instruction),
-                )
+                self._instruction = observation.instruction
+                self._pieces = model.language.pieces(" " + observation.instruction)
                 self._context, self._shown, unread = model.begin(self._pieces.ids), ids[:0], len(ids)
             shown = model.show(self._context, ids[-unread:], self._fused[-unread:], tokens.shape[:2])
             self._shown = np.append(self._shown, shown)

@@ -32,14 +32,12 @@ FUSION_WIDTH, FUSION_HEADS = 256, 4
 
 class Config(Options):
     vlm: str  # a SmolVLM or a Qwen2-VL
-    lora: int = Field(
-        default=16, ge=0, le=1024
-    )  # the rank of its language model's adapters; 0 trains all its weights
+    # The rank of its language model's adapters; 0 trains all its weights.
+    lora: int = Field(default=16, ge=0, le=1024)
     pi3: str | None = None  # Pi3's model.safetensors, for a DGFM of its size; or the small DyGeoVLN's DGFM
     depth_model: str | None = None  # a metric Depth Anything; or that DGFM's own depth head
     image_width: int = Field(default=320, ge=28, le=4096)
     image_height: int = Field(default=240, ge=28, le=4096)
-    compressed: bool = False  # it learnt from recordings, so it is shown each picture as one would hold it
 
 
 class Chat(NamedTuple):
@@ -85,9 +83,10 @@ class Fusion(nn.Module):
 
 
 class Model(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, compressed: bool = False) -> None:
+        """`compressed`: it learnt from recordings, so it is shown each picture as one would hold it."""
         super().__init__()
-        self.config, folder = config, model_folder(config.vlm)
+        self.config, self.compressed, folder = config, compressed, model_folder(config.vlm)
         self.vlm = load_pretrained(AutoModelForImageTextToText, config.vlm)
         if (family := self.vlm.config.model_type) not in CHATS:
             raise NavLensError(f"{config.vlm} is a {family} model. Name a SmolVLM or a Qwen2-VL as the vlm.")
@@ -112,11 +111,13 @@ class Model(nn.Module):
         self.fusion = Fusion(self.language.width, self.perception.dgfm.width)
 
     def describe(self, folder: Path) -> dict[str, Any]:
-        return {"agent": "dygeovln-vlm", "model": self.config.model_dump()}
+        return {"agent": "dygeovln-vlm", "model": self.config.model_dump() | {"compressed": self.compressed}}
 
     @classmethod
     def described(cls, config: dict[str, Any], folder: Path) -> Self:
-        return cls(Config.model_validate(config["model"]))
+        chosen = dict(config["model"])
+        compressed = chosen.pop("compressed", False)
+        return cls(Config.model_validate(chosen), compressed)
 
     @torch.no_grad()
     def see(self, rgb: np.ndarray) -> Tensor:

@@ -97,6 +97,25 @@ def test_a_vlm_learns_a_recording_and_then_walks_it(tiny, lesson, tmp_path, monk
     np.testing.assert_allclose(episode.recording[0].decision.tokens.norms, learnt, rtol=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"vlm": "any", "compressed": "true"}, "compressed is no setting"),
+        ({"window": "3"}, "window is no setting"),
+        ({"lora": "8"}, "Add --set vlm="),
+    ],
+)
+def test_training_refuses_settings_that_it_cannot_follow(tmp_path, settings, message):
+    with pytest.raises(NavLensError, match=message):
+        train(Request(settings=settings), tmp_path / "out", tmp_path / "work")
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_checkpoint_says_whether_its_vlm_learnt_from_compressed_pictures(tiny, reloaded, compressed):
+    model = vlm.Model(vlm.Config(vlm=tiny["qwen"], **SIZE), compressed)
+    assert reloaded(model).model.compressed is compressed
+
+
 def test_a_vlm_attends_to_just_the_tokens_that_pruning_keeps(tiny, reloaded):
     checkpoint = reloaded(vlm.Model(vlm.Config(vlm=tiny["smolvlm"], **SIZE)))
     agent = VlmDyGeoVLN("tiny", checkpoint, Settings(window=1))

@@ -28,8 +28,7 @@ NEVER = 2**30
 
 def train_vlm(config: Config, course: Course) -> Model:
     torch.manual_seed(0)
-    config = config.model_copy(update={"compressed": course.is_recorded})
-    model, rng = Model(config).to(device()), Random(course.seed)
+    model, rng = Model(config, compressed=course.is_recorded).to(device()), Random(course.seed)
     if config.pi3:
         left = Counter(name.split(".")[0] for name in model.not_inherited)
         tqdm.write("Not loaded from Pi3: " + ", ".join(f"{name} ({count})" for name, count in left.items()))
@@ -65,17 +64,14 @@ def encode(model: Model, journey: Journey) -> None:
 
 def action_loss(model: Model, journey: Journey, rng: Random) -> Tensor:
     """At some steps between two prunings. The context only grows there, so they share it."""
-    dropped_at, tokens, language = (
-        journey.steps["dropped_at"].ravel(),
-        journey.encoded["tokens"],
-        model.language,
-    )
+    dropped_at, tokens = journey.steps["dropped_at"].ravel(), journey.encoded["tokens"]
     step, size = rng.randrange(len(journey)), math.prod(tokens.shape[1:3])
     end = min(dropped_at[dropped_at > step].min(), len(journey), step + MOST_DECISIONS)
     start = max(dropped_at[dropped_at <= step].max(initial=0), end - MOST_DECISIONS)
     ids = np.flatnonzero(dropped_at[: end * size] >= end)
     fused = model.fusion(tokens[:end], journey.encoded["geometry"][:end])[to_device(ids)]
 
+    language = model.language
     context = model.begin(language.pieces(" " + " ".join(rng.choice(journey.sayings).words)).ids)
     before = len(context)
     lengths = before + model.frame_ends(model.show(context, ids, fused, tokens.shape[1:3]))[start - end :]

@@ -1,12 +1,12 @@
 """Training the diffusion head on obstacle-aware paths to the pixels of views in training homes."""
 
 import math
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from tqdm import tqdm
 
@@ -19,7 +19,7 @@ from ..recordings.geometry import transform, unproject
 from ..sim.loading import load_scene
 from ..sim.simulator import Body, Simulator
 from ..sim.tasks import HOME_SEEDS
-from .optimiser import Stage, save_whole
+from .optimiser import Stage, made_once
 from .senses import spoilt_depth
 
 HOMES, VIEWS_A_HOME, GOALS_A_VIEW = 200, 50, 6
@@ -28,9 +28,8 @@ LONGEST_M = 9.0
 
 
 def train_control(scale: float, work: Path) -> Model:
-    homes = [
-        _kept_home(number, work) for number in tqdm(range(math.ceil(HOMES * scale)), "views", mininterval=10)
-    ]
+    numbers = tqdm(range(math.ceil(HOMES * scale)), "views", mininterval=10)
+    homes = [made_once(work / f"views-{n}.safetensors", partial(_home_views, n)) for n in numbers]
     grids, goals, paths = (torch.cat([home[name] for home in homes]) for name in ("grids", "goals", "paths"))
     torch.manual_seed(0)
     head = Model().to(device())
@@ -47,21 +46,15 @@ def train_control(scale: float, work: Path) -> Model:
     return head
 
 
-def _kept_home(number: int, work: Path) -> dict[str, Tensor]:
-    path = work / f"views-{number}.safetensors"
-    if not path.exists():
-        rng = Random(f"control {number}")
-        scene, views = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}"), []
-        while len(views) < VIEWS_A_HOME:
-            height_m, hfov_deg = (
-                (1.25, 90) if rng.random() < 0.7 else (rng.uniform(0.4, 1.5), rng.randint(60, 105))
-            )
-            views += _view(Simulator(scene, Body(camera_height_m=height_m, hfov_deg=hfov_deg)), rng)
-        grids, goals, paths = (
-            torch.from_numpy(np.array(each, np.float32)) for each in zip(*views, strict=True)
-        )
-        save_whole({"grids": grids.half(), "goals": goals.flatten(0, 1), "paths": paths.flatten(0, 1)}, path)
-    return load_file(path)
+def _home_views(number: int) -> dict[str, Tensor]:
+    rng = Random(f"control {number}")
+    scene, views = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}"), []
+    while len(views) < VIEWS_A_HOME:
+        is_usual = rng.random() < 0.7
+        height_m, hfov_deg = (1.25, 90) if is_usual else (rng.uniform(0.4, 1.5), rng.randint(60, 105))
+        views += _view(Simulator(scene, Body(camera_height_m=height_m, hfov_deg=hfov_deg)), rng)
+    grids, goals, paths = (torch.from_numpy(np.array(each, np.float32)) for each in zip(*views, strict=True))
+    return {"grids": grids.half(), "goals": goals.flatten(0, 1), "paths": paths.flatten(0, 1)}
 
 
 def _view(simulator: Simulator, rng: Random) -> list[tuple[np.ndarray, list, list]]:
@@ -73,15 +66,12 @@ def _view(simulator: Simulator, rng: Random) -> list[tuple[np.ndarray, list, lis
     is_floor = (points[..., 1] < truth.position[1] + 0.05) & (true_m < FARTHEST_M)
     if is_floor.sum() < 10:
         return []
-    depth_m, pose = (
-        spoilt_depth(np.where(true_m > 0, true_m, 10), array_rng),
-        Pose(truth.position, truth.heading),
-    )
+    depth_m = spoilt_depth(np.where(true_m > 0, true_m, 10), array_rng)
+    pose = Pose(truth.position, truth.heading)
     way_back, goals, paths = walkable.field(truth.position, keep_clear=True), [], []
     area = is_floor * true_m.astype(float) ** 3
-    chances = (
-        0.75 * area / area.sum() + 0.25 / area.size
-    )  # mostly the floor; also walls, objects and doorways
+    # Mostly the floor; also walls, objects and doorways.
+    chances = 0.75 * area / area.sum() + 0.25 / area.size
     for pixel in array_rng.choice(area.size, 4 * GOALS_A_VIEW, p=chances.ravel()):
         at = (np.array(np.unravel_index(pixel, DEPTH_SIZE))[::-1] + 0.5) / DEPTH_SIZE[::-1]
         true, seen = (goal_point(x, at, body.hfov_deg, body.camera_height_m) for x in (true_m, depth_m))

@@ -3,13 +3,13 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -129,3 +129,11 @@ def save_whole(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] 
     """Write a file that a kill leaves whole or absent."""
     with replacing(path) as draft:
         save_file({name: x.detach().cpu().contiguous() for name, x in tensors.items()}, draft, metadata)
+
+
+def made_once(path: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+    """A file's tensors, which are made first unless an earlier run has left them."""
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        save_whole(make(), path)
+    return load_file(path)

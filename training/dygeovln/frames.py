@@ -1,14 +1,12 @@
 """Perception's data: pairs of consecutive frames and their labels, encoded once and kept on disk."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
 import numpy as np
 import torch
 from PIL import Image
-from safetensors.torch import load_file
 from torch import Tensor
 
 from ...agent.dygeovln.perception import Perception
@@ -22,26 +20,20 @@ from ...sim.scene import Door, Scene
 from ...sim.simulator import Simulator
 from ...sim.tasks import HOME_SEEDS
 from ..labels import label_frame, true_motion
-from ..optimiser import save_whole
+from ..optimiser import made_once
 
 PAIRS_PER_HOME = 16
 
 
 def home_pairs(perception: Perception, number: int, crowded: bool, work: Path) -> dict[str, Tensor]:
     """One home's tensors, each (PAIRS_PER_HOME, 2, ...), but for `motion`, which has one row a pair."""
-    return _kept(work / "frames" / f"{number}.safetensors", lambda: _photograph(perception, number, crowded))
+    path = work / "frames" / f"{number}.safetensors"
+    return made_once(path, lambda: _photograph(perception, number, crowded))
 
 
 def walk_pairs(perception: Perception, walk: Path, work: Path) -> dict[str, Tensor]:
     """The same for a trajectory of `navlens collect`, which has depth and a mask of the person."""
-    return _kept(work / "frames" / f"walk-{walk.name}.safetensors", lambda: _read_walk(perception, walk))
-
-
-def _kept(path: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        save_whole(make(), path)
-    return load_file(path)
+    return made_once(work / "frames" / f"walk-{walk.name}.safetensors", lambda: _read_walk(perception, walk))
 
 
 def _photograph(perception: Perception, number: int, crowded: bool) -> dict[str, Tensor]:

@@ -1,7 +1,5 @@
 """Where a body can stand, how it moves, and how far it is from a goal. Moves follow Habitat's rules."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -128,10 +126,8 @@ class DistanceField:
     def distance(self, position: np.ndarray) -> float:
         """The length in metres of the way to the goal, or infinity if there is none."""
         cell, x, z = grid.locate(self._grid, *_position(position).tolist())
-        (centre_x, _, centre_z), (flow_x, flow_z) = (
-            self._grid.points[cell].tolist(),
-            self._flow[cell].tolist(),
-        )
+        centre_x, _, centre_z = self._grid.points[cell].tolist()
+        flow_x, flow_z = self._flow[cell].tolist()
         return max(float(self.distances_m[cell]) - (x - centre_x) * flow_x - (z - centre_z) * flow_z, 0.0)
 
     def path(self, position: np.ndarray, max_m: float = math.inf) -> np.ndarray:

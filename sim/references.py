@@ -12,8 +12,6 @@ from .scene import Door, Item, Scene
 
 # Each direction's middle and half-width in degrees. A rival within MARGIN_DEG of it still counts as a rival.
 DIRECTIONS = {"ahead": (0, 25), "left": (82.5, 57.5), "right": (-82.5, 57.5), "behind": (180, 40)}
-SIDES = ("left", "right", "end")
-ORDERS = ("nearest", "second", "farthest")
 MARGIN_DEG = 20
 MARGIN_M = 0.8  # between things that are told apart by distance
 NEXT_TO_M = 1.5
@@ -33,11 +31,11 @@ class Reference:
     """The facts to state about a leg's target. Together they fit it alone."""
 
     direction: str | None = None  # a key of DIRECTIONS, from the start of the leg
-    side: str | None = None  # of a hallway, walking down it: one of SIDES
+    side: str | None = None  # of a hallway, walking down it: "left", "right" or "end"
     color: str | None = None
     room: str | None = None  # that a door leads to, or that an object is in
     relation: Relation | None = None
-    order: str | None = None  # among what fits the other facts: one of ORDERS
+    order: str | None = None  # among what fits the other facts: "nearest", "second" or "farthest"
 
 
 def refer_on_route(scene: Scene, leg: Leg, rng: Random) -> Reference | None:

@@ -88,10 +88,8 @@ class Simulator:
         for _ in range(ARC_PIECES):
             self._heading += turn / 2
             self._walk(metres)
-            self._heading, has_collided = (
-                float(wrap(self._heading + turn / 2)),
-                has_collided or self._collided,
-            )
+            self._heading = float(wrap(self._heading + turn / 2))
+            has_collided |= self._collided
         self._collided = has_collided
 
     def truth(self) -> Truth:

@@ -50,9 +50,8 @@ class Spots:
     def take(self, stances: list[Stance], beside: bool) -> tuple[np.ndarray, np.ndarray]:
         """A free spot, and the point of the way that is nearest to it."""
         for gap_m in (1.5, 0.7):
-            if (
-                index := self._by_the_way(0.85 if beside else 2.0, self._away_from(stances, gap_m))
-            ) is not None:
+            index = self._by_the_way(0.85 if beside else 2.0, self._away_from(stances, gap_m))
+            if index is not None:
                 return self._points[index], self._anchors[index]
         raise NavLensError(f"This scene has room for only {len(stances)} people. Ask for fewer.")
 

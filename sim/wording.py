@@ -81,13 +81,10 @@ class Speaker:
         plain = not (said.order or said.relation) and rng.random() < 0.55
         if said.room and plain:
             return [*clauses, self.say(self._book.ENTER, it=self.noun(said.room, said, where))]
-        forms = (
-            self._book.THROUGH_INTO
-            if said.room
-            else self._book.LEAVE
-            if plain and not where
-            else self._book.THROUGH
-        )
+        if said.room:
+            forms = self._book.THROUGH_INTO
+        else:
+            forms = self._book.LEAVE if plain and not where else self._book.THROUGH
         door = self.noun("door", said, where)
         return [*clauses, self.say(forms, it=door, here=here, room=self.word(said.room or ""))]
 

@@ -97,9 +97,8 @@ def _record(seed: int, index: int, site: Site) -> int:
     folder, rng = site.scratch, Random(f"collect {seed} {index}")
     scene = load_scene(f"home:{rng.choice(HOME_SEEDS['train'])}")
     height_m = CAMERA_HEIGHTS_M[index % len(CAMERA_HEIGHTS_M)]
-    hfov_deg = HFOVS_DEG[
-        (index + index // len(CAMERA_HEIGHTS_M)) % len(HFOVS_DEG)
-    ]  # 16 walks hold every pair
+    # 16 walks hold every pair of a height and a field of view.
+    hfov_deg = HFOVS_DEG[(index + index // len(CAMERA_HEIGHTS_M)) % len(HFOVS_DEG)]
     person, track, lag = dress(rng, "walking", rng.choice(COLORS)), _track(scene, rng), rng.randint(8, 12)
     headings, frames = heading_of(np.gradient(track, axis=0)), []
     for frame, (behind, feet) in enumerate(zip(track, track[lag:], strict=False)):
@@ -129,9 +128,8 @@ def _record(seed: int, index: int, site: Site) -> int:
 def _track(scene: Scene, rng: Random) -> np.ndarray:
     """(N, 3) points a step apart along a smooth walk between two open spots that are far from each other."""
     walkable = scene.walkable
-    roomy = (walkable.clearance_m > 0.45) & (
-        walkable.islands == walkable.islands[walkable.index(scene.start_position)]
-    )
+    reached = walkable.islands == walkable.islands[walkable.index(scene.start_position)]
+    roomy = reached & (walkable.clearance_m > 0.45)
     field = walkable.field(rng.choice(walkable.points[roomy]), keep_clear=True)
     far = field.distances_m >= min(LONGEST_WALK_M, 0.8 * field.distances_m[roomy].max())
     path = field.path(rng.choice(walkable.points[roomy & far]), LONGEST_WALK_M)

@@ -42,9 +42,8 @@ def label_frame(simulator: Simulator) -> Labels:
         _shares(view.color, len(COLORS)),
         _shares(rooms, len(ROOMS)),
     ]
-    doorway_depth_m = np.bincount(PATCH_OF_PIXEL, door_depth_m.ravel()) / np.maximum(
-        1, doorway[:, 0] * CELL**2
-    )
+    doorway_pixels = np.maximum(1, doorway[:, 0] * CELL**2)
+    doorway_depth_m = np.bincount(PATCH_OF_PIXEL, door_depth_m.ravel()) / doorway_pixels
     return Labels(
         depth_m,
         np.concatenate([*shares, doorway], 1),

@@ -31,9 +31,8 @@ class Muon(torch.optim.Optimizer):
                 continue
             grads = torch.stack([torch.zeros_like(x) if x.grad is None else x.grad for x in weights])
             momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(grads))
-            updates = orthogonalised(grads.lerp(momentum.lerp_(grads, 1 - MOMENTUM), MOMENTUM)).to(
-                grads.dtype
-            )
+            ahead = grads.lerp(momentum.lerp_(grads, 1 - MOMENTUM), MOMENTUM)
+            updates = orthogonalised(ahead).to(grads.dtype)
             torch._foreach_mul_(weights, 1 - rate * DECAY)
             torch._foreach_sub_(
                 weights, updates.contiguous().unbind(), alpha=rate * 0.2 * max(grads.shape[1:]) ** 0.5

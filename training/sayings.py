@@ -89,11 +89,8 @@ def _directions(rng: Random, speaker: Speaker) -> list[tuple[Facts, str]]:
         if said.direction in ("left", "right") and rng.random() < 0.06:
             legs.append((Facts("forward"), speaker.say(everyday.FORWARD)))
         text = speaker.passage(passage, aside)
-        text = (
-            re.sub(r"the (\w+) on the (left|right)(?=$|[,.])", r"the \2 \1", text)
-            if rng.random() < 0.4
-            else text
-        )
+        if rng.random() < 0.4:
+            text = re.sub(r"the (\w+) on the (left|right)(?=$|[,.])", r"the \2 \1", text)
         legs.append((facts_of(category, said), text))
     if rng.random() < 0.04 and legs[-1][0].kind == "door":
         legs += _moves(rng, speaker)[:1]

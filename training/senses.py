@@ -54,9 +54,8 @@ class NoisyLabels:
         grid = tokens.reshape(ROWS, COLUMNS, -1).astype(np.float32)
         tokens = (0.8 * grid + 0.2 * uniform_filter(grid, 3, axes=(0, 1))).reshape(TOKENS, -1).clip(0, 1)
         doorway_depth_m = labels.doorway_depth_m * np.exp(rng.normal(0, 0.06))
-        token_depth_m = token_depths(depth_m, tokens[:, -1], doorway_depth_m) * np.exp(
-            rng.normal(0, 0.03, TOKENS)
-        )
+        errors = np.exp(rng.normal(0, 0.03, TOKENS))
+        token_depth_m = token_depths(depth_m, tokens[:, -1], doorway_depth_m) * errors
         return Percept(motion, depth_m, tokens, token_depth_m)
 
     def _confuse(self, shares: np.ndarray, chance: float, keep: int = 0) -> np.ndarray:

@@ -89,10 +89,8 @@ class Model(nn.Module):
             goals[:, None, None].expand_as(noisy) / 3,
             angle.expand_as(noisy).cos() ** noisy.new_tensor([1, 8]),
         ]
-        x = (
-            self.waypoint(torch.cat([*under(line), *under(line + SPREAD_M * offsets), *facts], -1))
-            + self.order
-        )
+        x = self.waypoint(torch.cat([*under(line), *under(line + SPREAD_M * offsets), *facts], -1))
+        x = x + self.order
         for along, within in zip(self.along, self.within, strict=True):
             x = x + along(F.layer_norm(x, (WIDTH,)).mT).mT
             x = x + within(x)

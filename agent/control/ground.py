@@ -14,10 +14,8 @@ STAND_OFF_M = 0.4  # from a goal that is not on the floor
 def ground_map(depth_m: np.ndarray, hfov_deg: float, camera_height_m: float) -> np.ndarray:
     """(3, CELLS, CELLS): where there is an obstacle, where floor, and metres to the nearest obstacle."""
     right, down, ahead = unproject(depth_m, hfov_deg)[depth_m > 0].T
-    cells, height_m = (
-        np.floor(in_cells(np.stack([ahead, -right], 1)) + 0.5).astype(int),
-        camera_height_m - down,
-    )
+    cells = np.floor(in_cells(np.stack([ahead, -right], 1)) + 0.5).astype(int)
+    height_m = camera_height_m - down
     is_inside, grid = ((cells >= 0) & (cells < CELLS)).all(1), np.zeros((3, CELLS, CELLS), np.float32)
     grid[0][tuple(cells[is_inside & (height_m > LOW_M) & (height_m < HIGH_M)].T)] = 1
     grid[1][tuple(cells[is_inside & (height_m <= LOW_M)].T)] = 1
@@ -39,9 +37,8 @@ def goal_point(depth_m: np.ndarray, at: np.ndarray, hfov_deg: float, camera_heig
     size = np.array(depth_m.shape[::-1])
     right, down = (at - 0.5) * size / focal_px(size[0], hfov_deg)
     nearness = 1 / np.where(depth_m > 0, depth_m, np.inf)  # which is linear across a plane
-    ahead_m = 1 / max(
-        map_coordinates(nearness, (at * size - 0.5)[::-1, None], order=1, mode="nearest")[0], 0.05
-    )
+    pixel = (at * size - 0.5)[::-1, None]
+    ahead_m = 1 / max(map_coordinates(nearness, pixel, order=1, mode="nearest")[0], 0.05)
     is_floor = down > 0 and camera_height_m - down * ahead_m < 2 * LOW_M
     slant = np.hypot(1, right)
     range_m = camera_height_m / down * slant if is_floor else max(ahead_m * slant - STAND_OFF_M, 0.1)

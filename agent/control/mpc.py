@@ -28,9 +28,8 @@ def follow(path: np.ndarray) -> tuple[float, float]:
         return np.column_stack([np.interp(metres, along_m, axis) for axis in path.T])
 
     fine_m = np.linspace(0, along_m[-1], 200)
-    ahead_m = fine_m[np.linalg.norm(at(fine_m), axis=1).argmin()] + FASTEST_M_S * TICK_S * np.arange(
-        1, HORIZON + 1
-    )
+    here_m = fine_m[np.linalg.norm(at(fine_m), axis=1).argmin()]
+    ahead_m = here_m + FASTEST_M_S * TICK_S * np.arange(1, HORIZON + 1)
     ahead_m = ahead_m.clip(max=along_m[-1])
     wanted, tangents = at(ahead_m), at(ahead_m + 0.1) - at(ahead_m - 0.1)
     normals = tangents[:, ::-1] * (-1, 1) / np.maximum(np.linalg.norm(tangents, axis=1, keepdims=True), 1e-9)

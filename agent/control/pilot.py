@@ -24,10 +24,8 @@ class Pilot:
 
     def plan(self, depth_m: np.ndarray, at: np.ndarray, hfov_deg: float) -> Trajectories:
         """To the pixel `at` x and y, from 0 to 1. Of the clear ones, it chooses the most typical."""
-        grid, goal = (
-            ground_map(depth_m, hfov_deg, self._height_m),
-            goal_point(depth_m, at, hfov_deg, self._height_m),
-        )
+        grid = ground_map(depth_m, hfov_deg, self._height_m)
+        goal = goal_point(depth_m, at, hfov_deg, self._height_m)
         samples = to_numpy(self._head.sample(to_device(grid), to_device(goal).float(), self._noise))
         tight = np.square(np.maximum(WIDE_M - clearance_m(grid, samples), 0)).mean(1)
         odd = np.linalg.norm(samples[:, None] - samples, axis=-1).mean((1, 2))

@@ -149,10 +149,8 @@ class DyGeoVLN:
     def _goal_pixel(self, observation: Observation) -> tuple[float, float] | None:
         if self._walk.goal is None:
             return None
-        (height, width), (ahead, left, up) = (
-            observation.rgb.shape[:2],
-            self._walk.pose.localise(self._walk.goal),
-        )
+        height, width = observation.rgb.shape[:2]
+        ahead, left, up = self._walk.pose.localise(self._walk.goal)
         scale = focal_px(width, observation.hfov_deg) / max(ahead, 1e-6)
         x, y = float(width / 2 - left * scale), float(height / 2 - up * scale)
         return (x, y) if 0 <= x < width and 0 <= y < height else None

@@ -47,18 +47,8 @@ def clues(shares: Tensor, inputs: dict[str, Tensor], concepts: Concepts) -> tupl
     to_mark = (x - mark_x).hypot(y - mark_y)
     left_of_mark = (mark_x * y - mark_y * x) / (from_start * (mark_x.hypot(mark_y) + 0.1))
 
-    features = [
-        up,
-        far,
-        fresh,
-        2 * walked,
-        2 * entry,
-        2 * held,
-        2 * doorway,
-        2 * category.sqrt(),
-        color,
-        room,
-    ]
+    features = [up, far, fresh, 2 * walked, 2 * entry, 2 * held]
+    features += [2 * doorway, 2 * category.sqrt(), color, room]
     features += [in_sector, 2 * fit, (from_start - nearest).tanh(), (farthest - from_start).tanh()]
     features += [2 * sure * (-to_mark / 1.5).exp(), sure * (3 * left_of_mark).tanh()]
     features += [x.tanh(), y.tanh(), 1.0 * (far == 0)]

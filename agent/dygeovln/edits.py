@@ -30,9 +30,8 @@ class EditedMemory(Memory):
         new: dict[int, Fate] = {}
         for change in self._changes:
             if change.step == self._frames:
-                new |= dict.fromkeys(change.removed, Fate.REMOVED) | dict.fromkeys(
-                    change.restored, Fate.RESTORED
-                )
+                new |= dict.fromkeys(change.removed, Fate.REMOVED)
+                new |= dict.fromkeys(change.restored, Fate.RESTORED)
         self._edits |= new
         self._frames, self._frame_size = self._frames + 1, size
 

@@ -74,9 +74,8 @@ def _rotated(heads: Tensor, angles: Tensor | None) -> Tensor:
     if angles is None:
         return heads
     a, b = heads.unflatten(-1, (2, 2, -1)).unbind(-2)
-    return torch.stack(
-        [a * angles.cos() - b * angles.sin(), b * angles.cos() + a * angles.sin()], -2
-    ).flatten(-3)
+    cos, sin = angles.cos(), angles.sin()
+    return torch.stack([a * cos - b * sin, b * cos + a * sin], -2).flatten(-3)
 
 
 class Encoder(nn.Module):
@@ -94,10 +93,8 @@ class Encoder(nn.Module):
     def forward(self, pixels: Tensor, levels: int) -> Tensor:
         """(B, TOKENS, levels, width) at even intervals. The last level is the encoder's output."""
         square = self.pos_embed[:, 1:].mT.unflatten(2, (math.isqrt(self.pos_embed.shape[1]), -1))
-        places = F.interpolate(square.float(), (ROWS, COLUMNS), mode="bicubic", antialias=True).to(
-            pixels.dtype
-        )
-        patches = (self.patch_embed["proj"](pixels) + places).flatten(2).mT
+        places = F.interpolate(square.float(), (ROWS, COLUMNS), mode="bicubic", antialias=True)
+        patches = (self.patch_embed["proj"](pixels) + places.to(pixels.dtype)).flatten(2).mT
         first = torch.cat([self.cls_token + self.pos_embed[:, :1], self.register_tokens], 1)
         x, states = torch.cat([first.expand(len(patches), -1, -1), patches], 1), []
         for block in self.blocks:
@@ -135,9 +132,8 @@ class Pi3(nn.Module):
         x = torch.cat([self.register_token.expand(*frames.shape[:2], -1, -1).to(frames.dtype), frames], 2)
         within, across, states = _angles(x), _angles(x, frames.shape[1]), []
         for number, block in enumerate(self.decoder):
-            x = (block(x.flatten(1, 2), across) if number % 2 else block(x.flatten(0, 1), within)).view(
-                x.shape
-            )
+            mixed = block(x.flatten(1, 2), across) if number % 2 else block(x.flatten(0, 1), within)
+            x = mixed.view(x.shape)
             states = [*states[-1:], x[:, -1]]
         return torch.cat(states, -1)
 

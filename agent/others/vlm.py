@@ -44,12 +44,9 @@ class PromptedModel:
         self._frames.append(Image.fromarray(observation.rgb))
         self._step += 1
         processor, frames, words = self._processor, [*self._frames], observation.instruction
-        content = [{"type": "image"}] * len(frames) + [
-            {"type": "text", "text": QUESTION.format(instruction=words)}
-        ]
-        if special := next(
-            (token for token in processor.tokenizer.get_added_vocab() if token in words), None
-        ):
+        question = {"type": "text", "text": QUESTION.format(instruction=words)}
+        content = [{"type": "image"}] * len(frames) + [question]
+        if special := next((x for x in processor.tokenizer.get_added_vocab() if x in words), None):
             raise NavLensError(
                 f"{special} is a control token of this model. Leave it out of the instruction."
             )
@@ -89,7 +86,6 @@ def _load(name: str) -> tuple[Any, Any]:
             "Name one on Hugging Face, such as hf:HuggingFaceTB/SmolVLM-256M-Instruct, or its folder."
         ) from error
     if hasattr(processor.image_processor, "do_image_splitting"):
-        processor.image_processor.do_image_splitting = (
-            False  # 17 tiles of a small frame show no more than one
-        )
+        # 17 tiles of a small frame show no more than one.
+        processor.image_processor.do_image_splitting = False
     return processor, model.to(device())  # pyright: ignore[reportArgumentType]

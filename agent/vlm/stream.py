@@ -32,10 +32,8 @@ class Stream:
     def add(self, rgb: np.ndarray) -> Glimpse:
         self._sight.depth_m = self._estimate(rgb, self._hfov_deg) if self._estimate else None
         (depth_m, camera), tokens = self._sight.track(rgb), self._model.see(rgb)
-        local, norms = (
-            patch_points(depth_m, tokens.shape[:2], self._hfov_deg),
-            to_numpy(tokens.float().norm(dim=2)),
-        )
+        local = patch_points(depth_m, tokens.shape[:2], self._hfov_deg)
+        norms = to_numpy(tokens.float().norm(dim=2))
         points = transform(camera, local).astype(np.float32)
         flat = points.reshape(-1, 3)
         change = self.memory.add(flat, local[..., 2].ravel(), norms.ravel(), flat[:, :0])

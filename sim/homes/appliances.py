@@ -84,10 +84,8 @@ def hood(kit: Kit, rng: Random, size: Vector, main: Paint) -> None:
 def fridge(kit: Kit, rng: Random, size: Vector, main: Paint) -> None:
     width, height, depth = size
     split, side, front = height * rng.choice((0.36, 0.68)), rng.choice(SIDES), depth / 2 - 0.04
-    rounding, handle = (
-        rng.choice((0.015, 0.04)),
-        STEEL if abs(sum(main.rgb) - 600) > 220 else BLACK.shade(1.2),
-    )
+    rounding = rng.choice((0.015, 0.04))
+    handle = STEEL if abs(sum(main.rgb) - 600) > 220 else BLACK.shade(1.2)
     kit.box((width - 0.04, 0.06, depth - 0.12), (0, 0, -0.04), BLACK)
     kit.box((width, height - 0.04, depth - 0.12), (0, 0.04, -0.06), main.shade(0.92), 0.02)
     for low, high, grip in ((0.06, split - 0.01, split - 0.4), (split + 0.01, height, split + 0.06)):

@@ -62,10 +62,8 @@ def _measure(mesh: Mesh, named: list[tuple[int, Piece]]) -> tuple[Item, ...]:
     owners = np.full(len(mesh.vertices), -1, np.int16)
     owners[mesh.faces] = mesh.labels[:, 2:]
     order = np.argsort(owners, kind="stable")
-    vertices, starts = (
-        mesh.vertices.take(order, axis=0),
-        np.searchsorted(owners[order], np.arange(len(named))),
-    )
+    vertices = mesh.vertices.take(order, axis=0)
+    starts = np.searchsorted(owners[order], np.arange(len(named)))
     lows, highs = (extreme.reduceat(vertices, starts).astype(float) for extreme in (np.minimum, np.maximum))
     return tuple(
         Item(piece.kind.category, piece.color, room, ((low + high) / 2).round(4), (high - low).round(4))

@@ -41,14 +41,8 @@ def is_obstacle(piece: Piece, headroom_m: float) -> bool:
 
 
 def _meets(a: Box, boxes: Sequence[Box]) -> bool:
-    x0, y0, z0, x1, y1, z1 = (
-        a[0] + TOUCH_M,
-        a[1] + TOUCH_M,
-        a[2] + TOUCH_M,
-        a[3] - TOUCH_M,
-        a[4] - TOUCH_M,
-        a[5] - TOUCH_M,
-    )
+    x0, y0, z0 = a[0] + TOUCH_M, a[1] + TOUCH_M, a[2] + TOUCH_M
+    x1, y1, z1 = a[3] - TOUCH_M, a[4] - TOUCH_M, a[5] - TOUCH_M
     return any(x0 < b[3] and b[0] < x1 and z0 < b[5] and b[2] < z1 and y0 < b[4] and b[1] < y1 for b in boxes)
 
 
@@ -81,11 +75,8 @@ class Floor:
             box, front, is_rug = piece.box(), piece.box(piece.kind.front_m), piece.kind.category == "rug"
             if min(front[0] - x0, front[2] - z0, x1 - front[3], z1 - front[5]) < -TOUCH_M:
                 return None
-            if (
-                _meets(box, self._rugs)
-                if is_rug
-                else _meets(box, self._kept_empty) or _meets(front, self._solids)
-            ):
+            taken = self._rugs if is_rug else self._kept_empty
+            if _meets(box, taken) or (not is_rug and _meets(front, self._solids)):
                 return None
             placed.append(piece)
             (rugs if is_rug else solids).append(box)
@@ -105,10 +96,8 @@ class Floor:
         """The aisles left, unless they no longer join the doors to each other and to some open floor."""
         aisles, reach = self._aisles.copy(), AISLE_M / 2
         for x0, _, z0, x1, _, z1 in obstacles:
-            rows, columns = (
-                self._xs.searchsorted((x0 - reach, x1 + reach)),
-                self._zs.searchsorted((z0 - reach, z1 + reach)),
-            )
+            rows = self._xs.searchsorted((x0 - reach, x1 + reach))
+            columns = self._zs.searchsorted((z0 - reach, z1 + reach))
             aisles[slice(*rows), slice(*columns)] = False
         regions = np.zeros(aisles.shape, np.int32)
         label(aisles, output=regions)

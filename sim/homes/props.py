@@ -40,11 +40,8 @@ def leaves(kit: Kit, rng: Random, at: Vector, count: int, size: Vector, lean: tu
     green = paint(rng, "green")
     for index in range(count):
         share = (index + 0.5) / count
-        tilt, yaw, length = (
-            lean[0] + (lean[1] - lean[0]) * share,
-            index * 2.4 + at[1] * 9,
-            size[1] * rng.uniform(0.8, 1),
-        )
+        tilt, yaw = lean[0] + (lean[1] - lean[0]) * share, index * 2.4 + at[1] * 9
+        length = size[1] * rng.uniform(0.8, 1)
         out, up = math.sin(tilt) * length / 2, (math.cos(tilt) - 1) * length / 2
         base = (at[0] + out * math.sin(yaw), at[1] + up, at[2] + out * math.cos(yaw))
         kit.add(

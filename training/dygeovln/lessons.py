@@ -172,10 +172,8 @@ class Pupil:
         memory, labels = self._memory, label_frame(self._simulator)
         percept = self._sense(self._simulator, labels)
         points = self._walk.advance(percept, self._simulator.body.hfov_deg, action)
-        kinds, doors = (
-            CONCEPTS.labels(percept.tokens),
-            np.where(percept.tokens[:, -1] > 0.5, labels.doors, -1),
-        )
+        kinds = CONCEPTS.labels(percept.tokens)
+        doors = np.where(percept.tokens[:, -1] > 0.5, labels.doors, -1)
         places = (points[:, ::2] // 2 @ (3, 1) % 8) * (kinds >= len(STRUCTURE))
         rows = np.column_stack([percept.tokens * 255 + 0.5, kinds, places, doors + 1, labels.items + 1])
         norms = np.linalg.norm(percept.tokens, axis=1)

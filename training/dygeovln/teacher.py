@@ -213,9 +213,8 @@ class Teacher:
             bearing = float(wrap(heading_of(aim.way.path(position, LOOK_AHEAD_M)[-1] - position) - heading))
             if bearing < -2.4 and (aim.is_target is None or not aim.is_target.any()):
                 bearing += 2 * np.pi  # "turn around" does not say which way, so always the same way
-            if (
-                dodged := dodge(simulator, self._truth, self._walk, aim.way, float(wrap(bearing)))
-            ) is not None:
+            dodged = dodge(simulator, self._truth, self._walk, aim.way, float(wrap(bearing)))
+            if dodged is not None:
                 if np.isnan(dodged):  # it waits by swaying, which keeps the way in view
                     return [Action.LEFT, Action.RIGHT][:: 1 if bearing > 0 else -1] * (CHUNK // 2), np.nan
                 bearing = dodged

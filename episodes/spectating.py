@@ -72,7 +72,7 @@ class Spectator:
                 if rgb is not None:
                     self._add(rgb)
                 elif self.feed.has_ended and self.state == "running":
-                    self.state = "stopped"
+                    self.state, self.error = "failed" if self.feed.error else "stopped", self.feed.error
                 time.sleep(max(due - time.monotonic(), 0))
         except Exception as error:
             if not isinstance(error, NavLensError):

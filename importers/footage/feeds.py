@@ -36,7 +36,7 @@ class Feed:
         self.name = name
         self.dropped = 0
         self.trouble = "Waiting for the first picture"
-        self.has_ended = False
+        self.has_ended, self.error = False, ""
         self._newest: Callable[[], np.ndarray] | None = None  # only one that is taken is converted
         self._changed = threading.Condition()
 
@@ -84,6 +84,7 @@ class Stream(Feed):
                 why = "it ended"
             except (FFmpegError, OSError, LookupError, NavLensError) as error:
                 why = getattr(error, "strerror", None) or "it holds no video"
+                self.error = f"{self.name} is damaged from here on ({why}). Save it again." * self._is_file
             if self._is_file:
                 return self.close()
             self.trouble = f"Reconnecting to {self.name}: {why}"

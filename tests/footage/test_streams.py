@@ -4,6 +4,7 @@ import threading
 import time
 from contextlib import closing, suppress
 
+import av
 import numpy as np
 import pytest
 from navlens.agent.loading import load_agent
@@ -120,3 +121,17 @@ def test_a_remote_visitor_can_open_no_address_no_camera_and_no_code():
         with visit.acting():
             visit.uploads.new_file("../../a.py", 1)
         assert "lies outside" in visit.notice
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_video_that_breaks_off_says_so(tmp_path, is_damaged):
+    with av.open(str(path := tmp_path / "walk.mp4"), "w", options={"movflags": "faststart"}) as container:
+        video = container.add_stream("libx264", 50, {"g": "1"}, width=64, height=48)
+        for picture in np.random.default_rng(0).integers(0, 255, (30, 48, 64, 3), np.uint8):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(picture)))
+        container.mux(video.encode())
+    path.write_bytes(path.read_bytes()[: -5000 if is_damaged else None] + b"\xff" * 5000 * is_damaged)
+    with closing(Stream(path)) as stream:
+        stream.start()
+        until(lambda: stream.has_ended)
+    assert ("walk.mp4 is damaged" in stream.error) == is_damaged

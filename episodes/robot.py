@@ -26,6 +26,8 @@ class Robot:
     def __init__(
         self, agent: str, settings: Mapping[str, str], instruction: str, hfov_deg: float | None
     ) -> None:
+        if is_url(agent) and settings:
+            raise NavLensError("A robot's requests go to the server as they are. Leave out --set.")
         self._server = Server(agent) if is_url(agent) else None
         self._agent = None if self._server else load_agent(agent, settings)
         self._hfov_deg = hfov_deg

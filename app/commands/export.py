@@ -22,6 +22,8 @@ def export(
     from ...viewers.exports import writing
 
     if path.suffix.lower() == ".mcap" or (path.is_file() and is_recording(path)):
+        if dataset:
+            raise NavLensError(f"--dataset is for a run, and {path} is one recording. Leave it out.")
         recording = open_recording(path)
         with tqdm(desc="Exporting", total=len(recording), unit=" steps", leave=False, disable=None) as bar:
             writing.export(recording, to, step, lambda _: bar.update())
@@ -30,6 +32,8 @@ def export(
         from ...episodes.reports import open_report
         from ..run_report import run_report
 
+        if step is not None:
+            raise NavLensError(f"--step is for one recording, and {path} is a run. Leave it out.")
         report = open_report(path, dataset)
         if to.suffix.lower() != ".html":
             raise NavLensError(

@@ -87,6 +87,7 @@ def test_a_refused_export_leaves_no_file_and_overwrites_none(navlens, tmp_path):
         ("a.glb", (), "no depth"),
         ("a.docx", (), "End it in .html"),
         ("a.png", ("--step", 5), "no step 5"),
+        ("a.png", ("--dataset", recorder.path), "--dataset is for a run"),
         ("kept.png", (), "already exists"),
     ):
         assert words in navlens("export", recorder.path, "--to", tmp_path / name, *more).err

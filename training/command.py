@@ -10,6 +10,7 @@ from typing import Any
 from ..agent.checkpoint import WEIGHTS, save_checkpoint
 from ..agent.devices import device
 from ..recordings.errors import NavLensError
+from ..recordings.whole import replacing
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,13 @@ def _tune(request: Request, out: Path, work: Path) -> None:
 def _claim(work: Path, request: Request) -> None:
     work.mkdir(parents=True, exist_ok=True)
     path = work / "request.json"
-    if not path.exists():
-        path.write_text(json.dumps(asdict(request)))
-    if (begun := json.loads(path.read_bytes())) != asdict(request):
+    begun = json.loads(path.read_bytes()) if path.exists() else None
+    if begun == asdict(request):
+        return
+    if begun and any(each.suffix != ".json" for each in work.iterdir()):  # a mistyped model leaves no work
         other = ", ".join(f"{key} {value}" for key, value in begun.items() if value != getattr(request, key))
         raise NavLensError(
             f"{work} holds a training with {other}. Resume it as it began, or name a new --work."
         )
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(asdict(request)))

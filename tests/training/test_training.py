@@ -80,6 +80,8 @@ def test_muon_evens_out_the_singular_values(shape):
 @pytest.mark.slow
 def test_training_writes_a_checkpoint_that_runs_and_resumes_without_redoing_work(tmp_path):
     out, work = tmp_path / "out", tmp_path / "work"
+    with pytest.raises(NavLensError, match="mistyped"):
+        train(Request("navid4d", settings={"vit": str(tmp_path / "mistyped")}), out, work)
     train(Request(scale=0.0005), out, work)
     agent = load_agent(str(out))
     frame = Simulator(load_scene("home:0")).observe()

@@ -24,7 +24,7 @@ UPDATES = {"language": 400, "projector": 10, "encoder": 500, "stand-in": 400, "t
 RATE = 4e-3
 VOCABULARY = 1500
 BATCH = 8  # journeys
-PICTURED = {"tuning": 0.02, "dagger": 0.08}  # on a CPU. The other journeys go through the encoder's stand-in
+PICTURED = {"tuning": 0.02, "dagger": 0.05}  # on a CPU. The other journeys go through the encoder's stand-in
 
 
 def train_navid4d(config: Config, course: Course) -> Model:
@@ -41,7 +41,7 @@ def train_navid4d(config: Config, course: Course) -> Model:
         for weight in weights:
             weight.requires_grad_(weight in thawed)
         is_pretrained = config.language_model and model.language in parts
-        rate = RATE * (0.1 if is_pretrained else 1) * (0.5 if rolls_out else 1)
+        rate = RATE * (0.1 if is_pretrained else 1) * (0.6 if rolls_out else 1)
         stage = course.stage(name, student, UPDATES[name], rate)
         for _ in stage:
             course.gather(stage, student.encode, student.act if rolls_out else None, name != "language")
@@ -86,7 +86,7 @@ def train_navid4d(config: Config, course: Course) -> Model:
         run("tuning", decoder, lambda: navigate(1))
     if not course.is_recorded:
         with course.walking(lens._replace(pictured=PICTURED["dagger"] if is_thrifty else 1), 4 * batch, 3):
-            run("dagger", decoder, lambda: navigate(2), rolls_out=True)
+            run("dagger", decoder, lambda: navigate(1), rolls_out=True)
     for weight in weights:
         weight.requires_grad_(True)
     return model

@@ -26,7 +26,7 @@ from .journeys import Journey, Lens, joined
 from .walkers import Chunk, Stretch, advance
 
 HERDS = 2  # a worker walks one while the student decides for the other
-LED_SHARE = 0.4  # of the journeys that the expert still walks during DAgger
+LED_SHARE = 0.8  # of the journeys that the expert still walks during DAgger
 
 Encode = Callable[[list[Journey]], None]  # moves what a student needs of the pictures into `encoded`
 Policy = Callable[[list[Journey]], list[list[int]]]

@@ -28,6 +28,7 @@ ROUTES_PER_HOME = 10
 REFERENCES, WORDINGS = 3, 2  # of each route, and of each of those
 MOST_STEPS = 120
 SLIP = 0.04  # the share of the expert's steps that go astray, so that it shows how to recover
+SWERVE = 0.12  # the share of its chunks that are one action repeated, or the past would give away the next
 MISTAKES, HELP = (
     12,
     8,
@@ -72,7 +73,7 @@ def _journey(
     guide = Guide(simulator, legs, [said.direction for said in references])
     sayings, rows, questions = _sayings(scene, legs, references, rng), [], []
     queue: list[int | None] = []
-    mistakes = 0
+    mistakes, is_student = 0, False
     action, success, is_pictured = NO_ACTION, None, rng.random() < lens.pictured
     while advice := guide.advise(labels := label_frame(simulator), lens.chunk):
         position = simulator.truth().position
@@ -86,12 +87,13 @@ def _journey(
             questions.append((simulator.tick, *spatial_question(scene, position, labels, rng)))
         if not queue:
             chunk = yield Stretch(joined(rows), questions, sayings, None)
-            queue.extend(chunk or [None] * lens.chunk)
+            queue.extend(chunk or [rng.randint(1, 3) if rng.random() < SWERVE else None] * lens.chunk)
+            is_student = chunk is not None
             sayings, rows, questions = [], [], []
         chosen, advised = queue.pop(0), advice.actions[0]
         if chosen is None:
             chosen = rng.randint(1, 3) if rng.random() < SLIP else advised
-        elif (mistakes := mistakes + (chosen != advised)) >= MISTAKES:
+        elif (mistakes := mistakes + (is_student and chosen != advised)) >= MISTAKES:
             queue, mistakes, success = [None] * HELP, 0, bool(success)
         if chosen == Action.STOP:  # one that comes too early is a mistake to learn from, and not the end
             success = guide.to_goal.distance(position) <= Header.success_m if success is None else success

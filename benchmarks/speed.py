@@ -17,6 +17,7 @@ ROWS = {
     "speed_agent": ("live_step", "late_decision", "decoder"),
     "speed_page": ("bytes_a_step", "opening", "seeking", "live_lag", "launch"),
     "speed_features": ("features",),
+    "speed_page_features": ("page_features", "comparing"),
     "speed_simulator": ("two_cores", "rendering"),  # last: a page row ended the process after OSMesa's load
 }
 

@@ -1,7 +1,4 @@
-"""The last row of speed.py: other features on 50 steps and on 500, from the command line and from Python.
-
-The page runs the same functions as Python does, on a background thread.
-"""
+"""A row of speed.py: other features on 50 steps and on 500, from the command line and from Python."""
 
 # pyright: reportMissingImports=false
 
@@ -22,14 +19,12 @@ from navlens.recordings.reader import open_recording
 from speed_agent import milliseconds
 
 SIZES = 50, 500
+EXPORTS = "html", "mp4", "gif", "rrd", "ply", "glb", "png"
 COMMANDS = {
     "inspect": "inspect {file}",
     "import": "import {frames} --depth-model none --out {out}.mcap",
     "fork": "fork {file} --step {last} --action stop --out {out}.mcap",
-    **{
-        kind: f"export {{file}} --to {{out}}.{kind}"
-        for kind in ("html", "mp4", "gif", "rrd", "ply", "glb", "png")
-    },
+    **{kind: f"export {{file}} --to {{out}}.{kind}" for kind in EXPORTS},
 }
 
 
@@ -40,7 +35,7 @@ def features(work: Path) -> dict[str, Any]:
         with tempfile.TemporaryDirectory(dir=work) as out:
             names = {
                 "file": recorded(work, steps),
-                "frames": _frames(work, steps),
+                "frames": frames(work, steps),
                 "last": steps - 1,
                 "out": Path(out, "a"),
             }
@@ -48,23 +43,23 @@ def features(work: Path) -> dict[str, Any]:
 
     figures = {}
     for name, command in COMMANDS.items():
-        alone = seconds(_alone, command, SIZES[0])
-        seconds(_here, command, SIZES[0])  # this imports what it needs
-        figures[name] = {"command": alone} | {steps: seconds(_here, command, steps) for steps in SIZES}
+        command_s = seconds(alone, command, SIZES[0])
+        seconds(here, command, SIZES[0])  # this imports what it needs
+        figures[name] = {"command": command_s} | {steps: seconds(here, command, steps) for steps in SIZES}
     labs = {steps: Lab(open_recording(recorded(work, steps)), Settings()) for steps in SIZES}
     return figures | {"lab": {n: milliseconds(partial(lab.census, n - 1)) / 1000 for n, lab in labs.items()}}
 
 
-def _alone(arguments: list[str]) -> None:
+def alone(arguments: list[str]) -> None:
     subprocess.run([Path(sys.executable).with_name("navlens"), *arguments], check=True, capture_output=True)
 
 
-def _here(arguments: list[str]) -> None:
-    with suppress(SystemExit), redirect_stdout(sys.stderr):  # `_alone` has shown that it succeeds
+def here(arguments: list[str]) -> None:
+    with suppress(SystemExit), redirect_stdout(sys.stderr):  # `alone` has shown that it succeeds
         main(arguments)
 
 
-def _frames(work: Path, steps: int) -> Path:
+def frames(work: Path, steps: int) -> Path:
     folder = work / f"frames-{steps}"
     if not folder.exists():
         folder.mkdir()

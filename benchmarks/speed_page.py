@@ -111,20 +111,20 @@ def _cost(work: Callable[[], object]) -> dict[str, Any]:
     return {"first_s": first_s, "s": time.perf_counter() - started, "browser_mb": browser_mb() - before}
 
 
-def _until(page: Page, selector: str) -> None:
+def until(page: Page, selector: str) -> None:
     """`wait_for_selector` looks only twice a second."""
     page.wait_for_function("query => document.querySelector(query)", arg=selector, timeout=600_000)
 
 
-def _open(page: Page, screen: Screen, path: Path, steps: int) -> float:
+def open_at_end(page: Page, screen: Screen, path: Path, steps: int) -> float:
     """Until the whole reconstruction is there. Returns the seconds until both showed the last step."""
     started, last = time.perf_counter(), f"{BOTH_VIEWERS}[data-drawn='{steps - 1}']"
     with screen.visit.acting():
         screen.visit.open(str(path))
         screen.visit.tab = "episode"
-    _until(page, last)
+    until(page, last)
     seconds = time.perf_counter() - started
-    _until(page, f"{last}[data-built=true]")
+    until(page, f"{last}[data-built=true]")
     return seconds
 
 
@@ -132,7 +132,7 @@ def opening(work: Path) -> dict[str, Any]:
     path = recorded(work, 500).resolve()
     plain = f"work/{plain_viewers.plain_file(open_recording(path)).name}"
     with our_page(path) as (page, screen):
-        ours = _cost(lambda: _open(page, screen, path, 500))
+        ours = _cost(lambda: open_at_end(page, screen, path, 500))
     with their_page(work) as (page, _):
         theirs = _cost(lambda: page.evaluate(LOAD, [plain, 499]))
     return {"ours": ours, "plain": theirs, "times_faster": theirs["s"] / ours["s"]}
@@ -151,7 +151,7 @@ def seeking(work: Path) -> dict[str, Any]:
 
     with our_page(*paths.values()) as (page, screen):
         for steps, path in paths.items():
-            figures[f"open_{steps}_s"] = _cost(lambda: _open(page, screen, path, steps))["s"]  # noqa: B023
+            figures[f"open_{steps}_s"] = _cost(lambda: open_at_end(page, screen, path, steps))["s"]  # noqa: B023
             figures[steps] = median(map(seek, Random(0).sample(range(steps - 1), SEEKS)))
     return figures | {"ratio": figures[LONGEST] / figures[500]}
 
@@ -256,7 +256,7 @@ def launch(work: Path) -> dict[str, Any]:
                     time.sleep(0.05)
                 page.goto(f"http://127.0.0.1:{port}", wait_until="commit")
                 for selector in selectors:
-                    _until(page, selector)
+                    until(page, selector)
                 return time.perf_counter() - started
             finally:
                 page.close()

@@ -20,7 +20,7 @@ from .journeys import Journey, Lens
 from .navid4d import Losses, Student
 from .questions import DESCRIBE
 
-UPDATES = {"language": 400, "projector": 10, "encoder": 500, "stand-in": 400, "tuning": 2600, "dagger": 3000}
+UPDATES = {"language": 400, "projector": 10, "encoder": 500, "stand-in": 400, "tuning": 2600, "dagger": 3600}
 RATE = 4e-3
 VOCABULARY = 1500
 BATCH = 8  # journeys

@@ -4,7 +4,7 @@ import math
 import string
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import quantiles
 
@@ -58,7 +58,7 @@ def _words(text: str) -> set[str]:
     return set(text.lower().translate(_PUNCTUATION).split()) - _FILLERS
 
 
-def _quartiles(sized: list[tuple[Row, float]], unit: str) -> list[tuple[str, Row]]:
+def _quartiles(sized: Sequence[tuple[Row, float]], unit: str) -> list[tuple[str, Row]]:
     if len(sized) < 2:
         return []
     sizes = [size for _, size in sized]

@@ -94,7 +94,8 @@ def _journey(
         if chosen is None:
             chosen = rng.randint(1, 3) if rng.random() < SLIP else advised
         elif (mistakes := mistakes + (is_student and chosen != advised)) >= MISTAKES:
-            queue, mistakes, success = [None] * HELP, 0, bool(success)
+            queue = [None] * HELP
+            mistakes, success = 0, bool(success)
         if chosen == Action.STOP:  # one that comes too early is a mistake to learn from, and not the end
             success = guide.to_goal.distance(position) <= Header.success_m if success is None else success
             queue = [None] * len(queue)

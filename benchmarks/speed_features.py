@@ -28,10 +28,14 @@ COMMANDS = {
 }
 
 
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    return milliseconds(partial(work, *arguments)) / 1000
+
+
 def features(work: Path) -> dict[str, Any]:
     """Seconds. Each command also runs as a process, on the smaller size, which shows what starting costs."""
 
-    def seconds(run: Callable[[list[str]], object], command: str, steps: int) -> float:
+    def timed(run: Callable[[list[str]], object], command: str, steps: int) -> float:
         with tempfile.TemporaryDirectory(dir=work) as out:
             names = {
                 "file": recorded(work, steps),
@@ -39,15 +43,15 @@ def features(work: Path) -> dict[str, Any]:
                 "last": steps - 1,
                 "out": Path(out, "a"),
             }
-            return milliseconds(partial(run, [word.format(**names) for word in command.split()])) / 1000
+            return seconds(run, [word.format(**names) for word in command.split()])
 
     figures = {}
     for name, command in COMMANDS.items():
-        command_s = seconds(alone, command, SIZES[0])
-        seconds(here, command, SIZES[0])  # this imports what it needs
-        figures[name] = {"command": command_s} | {steps: seconds(here, command, steps) for steps in SIZES}
+        command_s = timed(alone, command, SIZES[0])
+        timed(here, command, SIZES[0])  # this imports what it needs
+        figures[name] = {"command": command_s} | {steps: timed(here, command, steps) for steps in SIZES}
     labs = {steps: Lab(open_recording(recorded(work, steps)), Settings()) for steps in SIZES}
-    return figures | {"lab": {n: milliseconds(partial(lab.census, n - 1)) / 1000 for n, lab in labs.items()}}
+    return figures | {"lab": {n: seconds(lab.census, n - 1) for n, lab in labs.items()}}
 
 
 def alone(arguments: list[str]) -> None:

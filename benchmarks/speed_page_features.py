@@ -4,8 +4,6 @@
 
 import json
 import tempfile
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,15 +14,10 @@ from navlens.app.library import Library
 from navlens.app.screen import Screen
 from navlens.app.sources import Sources
 from playwright.sync_api import Page
-from speed_agent import milliseconds
-from speed_features import EXPORTS, SIZES, alone, frames, here
+from speed_features import EXPORTS, SIZES, alone, frames, here, seconds
 from speed_page import open_at_end, our_page, until
 
 EPISODES = 1839, 18_390
-
-
-def _seconds(work: Callable[..., object], *arguments: object) -> float:
-    return milliseconds(partial(work, *arguments)) / 1000
 
 
 def page_features(work: Path) -> dict[str, Any]:
@@ -35,12 +28,12 @@ def page_features(work: Path) -> dict[str, Any]:
         for steps, path in paths.items():
             open_at_end(page, screen, path, steps)
             page.click("#share")
-            figures[steps] = {kind: _seconds(_export, page, kind) for kind in EXPORTS}
+            figures[steps] = {kind: seconds(_export, page, kind) for kind in EXPORTS}
             page.keyboard.press("Escape")
             page.click("#ask-why")
-            figures[steps] |= {"lab": _seconds(_lab, page), "fork": _seconds(_fork, page)}
+            figures[steps] |= {"lab": seconds(_lab, page), "fork": seconds(_fork, page)}
             page.get_by_label("Close the drawer").click()
-            figures[steps]["import"] = _seconds(_import, page, screen, frames(work, steps), steps)
+            figures[steps]["import"] = seconds(_import, page, screen, frames(work, steps), steps)
     return figures
 
 
@@ -75,13 +68,13 @@ def comparing(work: Path) -> dict[str, Any]:
     for count in EPISODES:
         with tempfile.TemporaryDirectory(dir=work) as folder:
             command = ["compare", *(_run(Path(folder, name), count) for name in "ab")]
-            figures[count] = {"command": _seconds(alone, command)}
+            figures[count] = {"command": seconds(alone, command)}
             here(command)  # this imports what it needs
-            figures[count]["python"] = _seconds(here, command)
+            figures[count]["python"] = seconds(here, command)
             with running_app(Library([Path(folder)])) as app, chromium() as browser:
                 (page := new_page(browser)).goto(app.url)
                 until(page, "#run-body[data-run]")
-                figures[count]["page"] = _seconds(_compare, page)
+                figures[count]["page"] = seconds(_compare, page)
     return figures
 
 
